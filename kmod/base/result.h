@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PAXLOG_BASE_RESULT_H
+#define _PAXLOG_BASE_RESULT_H
+
+/* How a request ended. Checkpoints hold these numbers, unlike errnos, so only add at the end. */
+enum paxlog_result {
+	PAXLOG_OK,
+	PAXLOG_UNCHANGED, /* a success: it was already so, or a producer repeated itself */
+	PAXLOG_UNKNOWN,
+	PAXLOG_NO_QUORUM,
+	PAXLOG_DOWN,
+	PAXLOG_DISK_FAILED,
+	PAXLOG_DAMAGED,
+	PAXLOG_NO_MEMORY,
+	PAXLOG_MALFORMED,
+	PAXLOG_FULL,
+	PAXLOG_CONDITION,
+	PAXLOG_PRODUCER_GAP,
+	PAXLOG_PRODUCER_FORGOTTEN,
+	PAXLOG_PAST_END,
+	PAXLOG_PAST_SNAPSHOT,
+	PAXLOG_SNAPSHOT_STALE,
+	PAXLOG_SNAPSHOT_SUPERSEDED,
+	PAXLOG_SNAPSHOT_NO_ROOM,
+	PAXLOG_BAD_SETTING,
+	PAXLOG_CAPACITY_TOO_LARGE,
+	PAXLOG_NO_SUCH_MEMBER,
+	PAXLOG_NAME_TAKEN,
+	PAXLOG_ADDRESS_TAKEN,
+	PAXLOG_TOO_MANY_MEMBERS,
+	PAXLOG_TOO_MANY_VOTERS,
+	PAXLOG_WOULD_LOSE_QUORUM,
+	PAXLOG_NOT_A_VOTER,
+	PAXLOG_TRANSFER_FAILED,
+	PAXLOG_TOKEN_USED,
+	PAXLOG_TOKEN_EXPIRED,
+	PAXLOG_TOKEN_REVOKED,
+	PAXLOG_DEVICE_TOO_SMALL,
+	PAXLOG_NOT_FORMATTED,
+	PAXLOG_UNKNOWN_FORMAT,
+	PAXLOG_DEVICE_SHRUNK,
+	PAXLOG_REMOVED,
+	PAXLOG_SUPERSEDED,
+	PAXLOG_BROKEN,
+	PAXLOG_RESULTS,
+};
+
+/* 0 or a negative errno. */
+int paxlog_result_errno(enum paxlog_result result);
+/* The cause and the remedy, as a static string of under 80 characters. */
+const char *paxlog_result_text(enum paxlog_result result);
+
+#endif
