@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PAXLOG_SHIM_BUILD_BUG_H
+#define _PAXLOG_SHIM_BUILD_BUG_H
+
+#include <assert.h>
+
+/* The kernel's needs no message. */
+#undef static_assert
+#define static_assert(condition, ...) _Static_assert(condition, #condition)
+#define BUILD_BUG_ON(condition) _Static_assert(!(condition), #condition)
+
+#endif

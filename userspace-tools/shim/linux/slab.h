@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PAXLOG_SHIM_SLAB_H
+#define _PAXLOG_SHIM_SLAB_H
+
+#include <linux/string.h>
+#include <linux/types.h>
+
+#define GFP_KERNEL 0U
+#define __GFP_NOWARN 0U
+
+/* In shim.c, unless the program has its own. @alignment is a power of two. */
+void *paxlog_shim_alloc(size_t size, size_t alignment);
+void paxlog_shim_free(const void *memory);
+
+static inline void *paxlog_shim_zalloc(size_t size, size_t alignment)
+{
+	void *memory = paxlog_shim_alloc(size, alignment);
+
+	return memory ? memset(memory, 0, size) : NULL;
+}
+
+static inline void *kvmalloc(size_t size, gfp_t flags __maybe_unused)
+{
+	return paxlog_shim_alloc(size, sizeof(u64));
+}
+
+static inline void *kvzalloc(size_t size, gfp_t flags __maybe_unused)
+{
+	return paxlog_shim_zalloc(size, sizeof(u64));
+}
+
+static inline void *kvcalloc(size_t count, size_t size, gfp_t flags)
+{
+	size_t total;
+
+	return __builtin_mul_overflow(count, size, &total) ? NULL : kvzalloc(total, flags);
+}
+
+static inline void kvfree(const void *memory)
+{
+	paxlog_shim_free(memory);
+}
+
+static inline void kvfree_sensitive(const void *memory, size_t size)
+{
+	if (memory)
+		memzero_explicit((void *)memory, size);
+	kvfree(memory);
+}
+
+#endif

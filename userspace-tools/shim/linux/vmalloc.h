@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PAXLOG_SHIM_VMALLOC_H
+#define _PAXLOG_SHIM_VMALLOC_H
+
+#include <linux/slab.h>
+
+#define PAXLOG_SHIM_PAGE_SIZE 4096
+
+static inline void *vmalloc(size_t size)
+{
+	return paxlog_shim_alloc(size, PAXLOG_SHIM_PAGE_SIZE);
+}
+
+static inline void *vzalloc(size_t size)
+{
+	return paxlog_shim_zalloc(size, PAXLOG_SHIM_PAGE_SIZE);
+}
+
+static inline void vfree(const void *memory)
+{
+	paxlog_shim_free(memory);
+}
+
+#endif
