@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+#   make [KDIR=...]   paxlog.ko and the tools
+#   make install      also takes DESTDIR and PREFIX
+#   make demo         three nodes in a throw-away VM
+#   make shell        a prompt in that VM
+#   make test         everything; TESTS="sim kunit NAME..." chooses
+#   make bench        paxlog beside its peers; takes LOADS, SYSTEMS and REPEATS
+#   make soak         the simulator, for a long time
+#   make lint, make format, make clean
+#
+# Everything but the first two installs the Debian packages that it needs.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+BUILD ?= build
+override BUILD := $(abspath $(BUILD))
+export BUILD
+
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all module tools install setup programs selftest-programs bench-programs \
+	demo shell test bench soak lint format clean
+
+all: module tools
+
+# $(call kbuild,KDIR,DIR,ARGUMENTS)
+# Kbuild puts objects beside their sources, so each kernel builds in its own tree of links.
+define kbuild
+mkdir -p $(2) && find $(2) -xtype l -delete && \
+find Kbuild kmod uapi $(wildcard tests/kunit) \( -name '*.[ch]' -o -name Kbuild \) \
+	! -name '*.mod.c' -printf '%p\n' | while read -r file; do \
+	[ -L $(2)/$$file ] || { mkdir -p $(2)/$$(dirname $$file) && \
+		ln -s $(CURDIR)/$$file $(2)/$$file; } || exit; \
+done && $(MAKE) -C $(1) M=$(2) $(3)
+endef
+
+KDIR_BUILD = $(BUILD)/kdir$(subst /,-,$(realpath $(KDIR)))
+
+module:
+	@test -e $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
+		"install linux-headers-$$(uname -r), or set KDIR." >&2; exit 1; }
+	+@$(call kbuild,$(KDIR),$(KDIR_BUILD),modules)
+	cp $(KDIR_BUILD)/paxlog.ko $(KDIR_BUILD)/Module.symvers .
+
+tools:
+	$(MAKE) -C userspace-tools O=$(BUILD)/tools all
+
+# Kbuild runs depmod even in a staging tree, where its output would end up in a package.
+install: all
+	$(MAKE) -C $(KDIR) M=$(KDIR_BUILD) \
+		$(if $(DESTDIR),INSTALL_MOD_PATH=$(abspath $(DESTDIR))) DEPMOD=true modules_install
+	$(if $(DESTDIR),,depmod -a $$(modinfo -F vermagic paxlog.ko | cut -d' ' -f1))
+	$(MAKE) -C userspace-tools O=$(BUILD)/tools PREFIX=$(PREFIX) \
+		DESTDIR=$(abspath $(DESTDIR)) install
+
+# module-6.1, module-6.12, module-debug: for the guests' kernels. Any warning is an error.
+module-%: setup
+	+@kernel=$$(tests/vm/kernel $*) && $(call kbuild,$$kernel/build,$(BUILD)/$${kernel##*/}, \
+		W=1 KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES= \
+		$(if $(filter debug,$*),PAXLOG_KUNIT=y) modules)
+
+# What a guest finds in its PATH.
+programs: tools selftest-programs
+
+selftest-programs:
+	$(MAKE) -C tests/selftests O=$(BUILD)/selftests
+
+bench-programs:
+	$(MAKE) -C tests/bench O=$(BUILD)/bench
+
+setup:
+	@tests/vm/setup
+
+demo:
+	@tests/vm/run --disks 3 tests/vm/demo
+
+shell:
+	@tests/vm/run --disks 3 --interactive bash --rcfile tests/vm/shellrc
+
+test:
+	@tests/run $(TESTS)
+
+bench:
+	@tests/bench/run $(if $(LOADS),--loads '$(LOADS)') $(if $(SYSTEMS),--systems '$(SYSTEMS)') \
+		$(if $(REPEATS),--repeats $(REPEATS))
+
+soak: setup
+	$(MAKE) -C tests/sim O=$(BUILD)/sim soak
+
+lint:
+	@tests/lint
+
+format: setup
+	git ls-files -z '*.[ch]' | xargs -0 clang-format -i
+	git ls-files -z '*.go' | xargs -0 -r gofmt -w
+
+clean:
+	rm -rf $(BUILD) paxlog.ko Module.symvers

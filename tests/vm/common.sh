@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# Paths and helpers shared by the scripts that run on the host.
+
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+VM=$TOP/tests/vm
+BUILD=$(realpath -m "${BUILD:-$TOP/build}")
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/paxlog
+# depmod, modprobe and mkfs are not in an ordinary user's PATH.
+PATH=$PATH:/usr/sbin:/sbin
+
+say()
+{
+	echo "${0##*/}: $*" >&2
+}
+
+die()
+{
+	say "$@"
+	exit 1
+}
+
+# cached DIR COMMAND...: unless DIR is complete, runs COMMAND in a new, empty DIR.
+# Callers that race wait for the first, and an interrupted run is started again.
+cached()
+{
+	local dir=$1
+
+	shift
+	[[ -e $dir/.complete ]] && return
+	mkdir -p "$CACHE"
+	(
+		flock -n 9 || { say "waiting for another process to make $dir" && flock 9; }
+		[[ -e $dir/.complete ]] && exit
+		rm -rf "$dir"
+		mkdir -p "$dir"
+		cd "$dir" || exit
+		"$@" >&2
+		touch "$dir/.complete"
+	) 9>"$dir.lock"
+}
+
+# unpack PACKAGE...: downloads Debian packages and unpacks them in the current directory.
+unpack()
+{
+	local deb
+
+	apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@" ||
+		die "cannot download $*: run apt-get update and try again"
+	for deb in *.deb; do
+		dpkg-deb -x "$deb" .
+		rm "$deb"
+	done
+}
+
+# short_hash: names a cache entry after standard input.
+short_hash()
+{
+	sha256sum | cut -c1-12
+}
+
+# guest_packages: the packages that only guests get. guest_dir: where they are unpacked.
+guest_packages()
+{
+	awk '!/^#/ && $2 == "guest" { print $1 }' "$VM/packages"
+}
+
+guest_dir()
+{
+	echo "$CACHE/guest-$(guest_packages | short_hash)"
+}
