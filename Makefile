@@ -19,7 +19,7 @@ export BUILD
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module tools install setup programs selftest-programs bench-programs \
+.PHONY: all module tools install setup programs selftest-programs bench-programs sim-programs \
 	demo shell test bench soak lint format clean
 
 all: module tools
@@ -65,6 +65,9 @@ programs: tools selftest-programs
 
 selftest-programs:
 	$(MAKE) -C tests/selftests O=$(BUILD)/selftests
+
+sim-programs:
+	$(MAKE) -C tests/sim O=$(BUILD)/sim all
 
 bench-programs:
 	$(MAKE) -C tests/bench O=$(BUILD)/bench
