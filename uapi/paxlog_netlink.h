@@ -173,7 +173,8 @@ enum {
 	PAXLOG_A_VERIFY_DONE, /* u64 */
 	PAXLOG_A_VERIFY_TOTAL, /* u64 */
 	PAXLOG_A_LISTEN_ERRNO, /* u32: why this node is not listening, if it should be */
-	PAXLOG_A_REFUSED, /* nest, PAXLOG_A_REFUSED_*: the latest caller that was turned away */
+	PAXLOG_A_LISTEN_ERROR, /* string, with LISTEN_ERRNO: a sentence that names the address */
+	PAXLOG_A_REFUSED, /* string: a node that was just turned away, and why */
 
 	__PAXLOG_A_MAX,
 	PAXLOG_A_MAX = __PAXLOG_A_MAX - 1
@@ -233,17 +234,6 @@ enum {
 
 	__PAXLOG_A_DAMAGE_MAX,
 	PAXLOG_A_DAMAGE_MAX = __PAXLOG_A_DAMAGE_MAX - 1
-};
-
-enum {
-	PAXLOG_A_REFUSED_PAD = 1,
-	PAXLOG_A_REFUSED_ADDRESS, /* nest, PAXLOG_A_ADDRESS_*, with no ID */
-	PAXLOG_A_REFUSED_ERROR, /* string */
-	PAXLOG_A_REFUSED_AGE_US, /* u64: how long ago */
-	PAXLOG_A_REFUSED_COUNT, /* u64: callers turned away since the log came up */
-
-	__PAXLOG_A_REFUSED_MAX,
-	PAXLOG_A_REFUSED_MAX = __PAXLOG_A_REFUSED_MAX - 1
 };
 
 #endif
