@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Comes before every source file of the portable code. The linker gathers its marks into one
+ * table, so a mark is known whether or not it ever runs.
+ */
+#ifndef _SIM_MARKS_H
+#define _SIM_MARKS_H
+
+#include <linux/types.h>
+
+#define paxlog_mark(name)                                                                     \
+	do {                                                                                  \
+		static const char *mark_ __attribute__((used, section("sim_marks"))) = #name; \
+		sim_mark_hit(&mark_);                                                         \
+	} while (0)
+
+void sim_mark_hit(const char **mark);
+
+/* Before the first fork, so that the totals cover every child. */
+void sim_marks_init(void);
+/* For a new world. */
+void sim_marks_reset(void);
+/* How often the mark has run in this world. Fails if there is no such mark. */
+u64 sim_marked(const char *name);
+/* Prints the marks that have run in no world, or all with their totals. Returns how many never. */
+u32 sim_marks_report(bool all);
+
+#endif
