@@ -85,8 +85,7 @@ test:
 	@tests/run $(TESTS)
 
 bench:
-	@tests/bench/run $(if $(LOADS),--loads '$(LOADS)') $(if $(SYSTEMS),--systems '$(SYSTEMS)') \
-		$(if $(REPEATS),--repeats $(REPEATS))
+	@tests/bench/run
 
 soak: setup
 	$(MAKE) -C tests/sim O=$(BUILD)/sim soak

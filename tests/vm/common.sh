@@ -69,3 +69,9 @@ guest_dir()
 {
 	echo "$CACHE/guest-$(guest_packages | short_hash)"
 }
+
+# /dev/kvm can exist on a machine that cannot run a guest with it.
+have_kvm()
+{
+	[[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo
+}
