@@ -24,6 +24,7 @@
 #include "network.h"
 #include "request.h"
 #include "runner.h"
+#include "store/layout.h"
 
 /* How long the calls below wait before they fail the run. */
 #define SIM_PATIENCE_US (60 * SIM_SECOND)
@@ -46,22 +47,22 @@ void sim_end(void);
 void sim_run_for(u64 duration_us);
 
 /* Evaluates @condition after every event. Returns whether it came to hold in time. */
-#define sim_run_until(condition, timeout_us)                        \
-	({                                                          \
-		u64 until_us_ = sim.now_us + (timeout_us);          \
-		bool held_;                                         \
-                                                                    \
-		do {                                                \
-			held_ = (condition);                        \
-		} while (!held_ && sim_step(until_us_));            \
-		held_;                                              \
+#define sim_run_until(condition, timeout_us)               \
+	({                                                 \
+		u64 until_us_ = sim.now_us + (timeout_us); \
+		bool held_;                                \
+                                                           \
+		do {                                       \
+			held_ = (condition);               \
+		} while (!held_ && sim_step(until_us_));   \
+		held_;                                     \
 	})
 
 #define sim_expect(condition) \
 	sim_require(condition, NULL, "%s:%d: expected %s", __FILE__, __LINE__, #condition)
-#define sim_eventually(condition)                                 \
-	do {                                                      \
-		if (!sim_run_until(condition, SIM_PATIENCE_US))   \
+#define sim_eventually(condition)                                  \
+	do {                                                       \
+		if (!sim_run_until(condition, SIM_PATIENCE_US))    \
 			sim_stuck(__FILE__, __LINE__, #condition); \
 	} while (0)
 /* Awaits the request, and returns its value. */
@@ -75,6 +76,10 @@ _Noreturn void sim_stuck(const char *file, int line, const char *awaited);
 
 /* A machine with a blank disk, a name and an address. It is down. */
 struct sim_node *sim_new_node(void);
+/* In blocks, for the present options. */
+u64 sim_smallest_device(void);
+/* How its disk is, or will be, divided up. */
+struct paxlog_layout sim_layout(const struct sim_node *node);
 /* Starts @node as a new cluster's only member. */
 void sim_found(struct sim_node *node);
 /* Gives @node what a join token from @via would carry, for sim_start_as(PAXLOG_START_JOIN). */
@@ -97,6 +102,8 @@ struct sim_node *sim_await_leader(void);
 /* @node as @status sees it, or NULL if it is not a member there. */
 const struct paxlog_member_status *sim_find_member(const struct paxlog_status *status,
 						   const struct sim_node *node);
+/* It is running, and knows that it has finished joining. */
+bool sim_has_duty(struct sim_node *node, enum paxlog_duty duty);
 /* There is a leader, and no change of members is under way. */
 bool sim_is_settled(void);
 
@@ -109,6 +116,5 @@ void sim_converge(void);
 void sim_end_faults(void);
 /* Takes @node down for good, as when its machine is lost. */
 void sim_retire(struct sim_node *node);
-bool sim_is_retired(const struct sim_node *node);
 
 #endif

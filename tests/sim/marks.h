@@ -8,6 +8,7 @@
 
 #include <linux/types.h>
 
+#undef paxlog_mark
 #define paxlog_mark(name)                                                                     \
 	do {                                                                                  \
 		static const char *mark_ __attribute__((used, section("sim_marks"))) = #name; \
@@ -22,7 +23,7 @@ void sim_marks_init(void);
 void sim_marks_reset(void);
 /* How often the mark has run in this world. Fails if there is no such mark. */
 u64 sim_marked(const char *name);
-/* Prints the marks that have run in no world, or all with their totals. Returns how many never. */
-u32 sim_marks_report(bool all);
+/* Prints how often each has run in all worlds. Returns how many never have. */
+u32 sim_marks_report(void);
 
 #endif

@@ -7,6 +7,7 @@
 #ifndef _SIM_NETWORK_H
 #define _SIM_NETWORK_H
 
+#include "base/msg.h"
 #include "base/packet.h"
 #include "sim.h"
 
@@ -35,8 +36,8 @@ extern struct sim_network sim_network;
 void sim_cut(struct sim_node *a, struct sim_node *b);
 void sim_cut_one_way(struct sim_node *from, struct sim_node *to);
 void sim_isolate(struct sim_node *node);
-/* Drops messages of one type, from wire/message.h, until mended. NULL stands for every node. */
-void sim_drop(struct sim_node *from, struct sim_node *to, u32 type);
+/* Drops messages of one type until mended. NULL stands for every node. */
+void sim_drop(struct sim_node *from, struct sim_node *to, enum paxlog_msg_type type);
 /* Undoes cuts, drops and stalls between two nodes. */
 void sim_mend(struct sim_node *a, struct sim_node *b);
 /* Mends every pair, and removes the filter. */
@@ -44,6 +45,8 @@ void sim_heal(void);
 /* Closes the connection, losing what is on its way. Both ends hear of it. */
 void sim_reset_link(struct sim_node *a, struct sim_node *b);
 bool sim_linked(const struct sim_node *a, const struct sim_node *b);
+/* @node knows where @peer listens. */
+bool sim_lists(const struct sim_node *node, const struct sim_node *peer);
 
 /* For the harness. */
 void sim_network_reset(void);

@@ -32,6 +32,7 @@ struct sim_node {
 	struct paxlog_replica *replica; /* NULL while the node is down */
 	u32 starts;
 	bool paused;
+	bool retired; /* see sim_retire() */
 	bool formatted; /* it has been seen running, so its disk must open */
 	bool online; /* @network is valid */
 	bool has_view;
@@ -49,6 +50,8 @@ struct sim_node {
 	u64 wake_at_us, alarm_at_us, timer_at_us;
 	u64 clock_base_us, clock_set_us;
 	u32 clock_rate; /* in 1024ths */
+	u64 idle_since_us;
+	u32 idle_runs, requests_seen;
 	bool changed, published, doomed;
 	u32 last_applied; /* the newest of its requests that is in the log */
 	struct sim_reader auditor;

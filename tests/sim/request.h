@@ -52,6 +52,7 @@ struct sim_request *sim_append_batch(struct sim_node *node, const u32 *sizes, u3
 struct sim_request *sim_barrier(struct sim_node *node);
 /* @seq is an entry that some node has shown, or the next. */
 struct sim_request *sim_trim(struct sim_node *node, u64 seq, bool force);
+struct sim_request *sim_trim_at(struct sim_node *node, u64 seq, u64 offset, bool force);
 struct sim_request *sim_set(struct sim_node *node, enum paxlog_setting setting, u64 value);
 /* @to may be NULL, for any other voter. */
 struct sim_request *sim_transfer(struct sim_node *node, const struct sim_node *to);
@@ -78,7 +79,8 @@ struct sim_request *sim_submit(struct sim_node *node, enum paxlog_op op, const v
 
 static inline bool sim_succeeded(const struct sim_request *request)
 {
-	return request->done && (request->result == PAXLOG_OK || request->result == PAXLOG_UNCHANGED);
+	return request->done &&
+	       (request->result == PAXLOG_OK || request->result == PAXLOG_UNCHANGED);
 }
 
 /* For the harness. */

@@ -5,7 +5,10 @@
 
 #include <linux/kernel.h>
 
-#define LIST_HEAD_INIT(name) { .next = &(name), .prev = &(name) }
+#define LIST_HEAD_INIT(name)                     \
+	{                                        \
+		.next = &(name), .prev = &(name) \
+	}
 #define LIST_HEAD(name) struct list_head name = LIST_HEAD_INIT(name)
 
 static inline void paxlog_shim_join(struct list_head *left, struct list_head *right)
@@ -126,13 +129,13 @@ static inline void list_splice_tail_init(struct list_head *list, struct list_hea
 	for ((at) = list_last_entry(head, typeof(*(at)), member); \
 	     !list_entry_is_head(at, head, member); (at) = paxlog_shim_step(at, member, prev))
 
-#define list_for_each_entry_safe(at, ahead, head, member)                                     \
-	for ((at) = list_first_entry(head, typeof(*(at)), member);                            \
+#define list_for_each_entry_safe(at, ahead, head, member)                                         \
+	for ((at) = list_first_entry(head, typeof(*(at)), member);                                \
 	     (ahead) = paxlog_shim_step(at, member, next), !list_entry_is_head(at, head, member); \
 	     (at) = (ahead))
 
-#define list_for_each_entry_safe_reverse(at, ahead, head, member)                             \
-	for ((at) = list_last_entry(head, typeof(*(at)), member);                             \
+#define list_for_each_entry_safe_reverse(at, ahead, head, member)                                 \
+	for ((at) = list_last_entry(head, typeof(*(at)), member);                                 \
 	     (ahead) = paxlog_shim_step(at, member, prev), !list_entry_is_head(at, head, member); \
 	     (at) = (ahead))
 

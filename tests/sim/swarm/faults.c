@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Faults that pass, and lose nothing that was durable. They overlap freely. */
+#include "swarm/swarm.h"
+
+#define FAULTS_MAX 60
+
+static u32 span_us;
+
+static u32 draw_span(void)
+{
+	return sim_spread(span_us / 16, span_us);
+}
+
+static struct sim_node *any_node(void)
+{
+	return &sim_nodes[sim_below(sim_node_count)];
+}
+
+static void mend_due(void *object, u64 others)
+{
+	sim_for_each_node(other) {
+		if (others & BIT(other->index))
+			sim_mend(object, other);
+	}
+}
+
+static void cut_from(struct sim_node *node, u64 others, u32 for_us)
+{
+	u32 ways = sim_one_in(3) ? sim_between(1, 2) : 3;
+
+	others &= ~BIT(node->index);
+	sim_for_each_node(other) {
+		if ((others & BIT(other->index)) && (ways & 1))
+			sim_cut_one_way(node, other);
+		if ((others & BIT(other->index)) && (ways & 2))
+			sim_cut_one_way(other, node);
+	}
+	sim_after(for_us, mend_due, node, others);
+}
+
+static void isolate(struct sim_node *node)
+{
+	cut_from(node, U64_MAX, draw_span());
+}
+
+static void cut_link(struct sim_node *node)
+{
+	u64 other = BIT(any_node()->index);
+
+	cut_from(node, other, 2 * draw_span());
+}
+
+static void split(struct sim_node *node)
+{
+	u64 side = sim_random() | BIT(node->index);
+	u32 for_us = draw_span();
+
+	sim_for_each_node(other) {
+		if (side & BIT(other->index))
+			cut_from(other, ~side, for_us);
+	}
+}
+
+static void reset_links(struct sim_node *node)
+{
+	sim_for_each_node(other) {
+		if (other != node && sim_one_in(2))
+			sim_reset_link(node, other);
+	}
+}
+
+static enum sim_crash any_crash(void)
+{
+	return sim_one_in(3) ? SIM_KILL : SIM_POWER_CUT;
+}
+
+static void crash(struct sim_node *node)
+{
+	sim_crash(node, any_crash(), SIM_KEEP_ANY);
+}
+
+static void crash_at_write(struct sim_node *node)
+{
+	node->crash_kind = any_crash();
+	node->crash_after = sim_spread(1, 20);
+}
+
+static void black_out(struct sim_node *unused)
+{
+	sim_for_each_node(node)
+		sim_crash(node, SIM_POWER_CUT, SIM_KEEP_ANY);
+}
+
+static void stop(struct sim_node *node)
+{
+	if (node->replica)
+		sim_stop(node);
+}
+
+static void resume_due(void *object, u64 unused)
+{
+	sim_resume(object);
+}
+
+static void pause_node(struct sim_node *node)
+{
+	sim_pause(node);
+	sim_after(draw_span(), resume_due, node, 0);
+}
+
+static void release_due(void *object, u64 unused)
+{
+	sim_disk_release(object);
+}
+
+static void hang_disk(struct sim_node *node)
+{
+	sim_disk_hold(&node->disk);
+	sim_after(2ULL * draw_span(), release_due, &node->disk, 0);
+}
+
+static void fail_disk(struct sim_node *node)
+{
+	node->disk.fail_after = sim_spread(1, 20);
+}
+
+static void relieve_due(void *object, u64 unused)
+{
+	struct sim_node *node = object;
+
+	node->allocation_odds = 0;
+}
+
+static void starve(struct sim_node *node)
+{
+	node->allocation_odds = sim_spread(1, 64);
+	sim_after(draw_span(), relieve_due, node, 0);
+}
+
+static void skew_clock(struct sim_node *node)
+{
+	sim_set_clock_rate(node, sim_one_in(4) ? sim_between(680, 1540) : sim_between(970, 1080));
+	node->wall_skew_ms = (s64)sim_below(4000) - 2000;
+}
+
+static void (*const kinds[])(struct sim_node *node) = {
+	isolate, cut_link,   split,	reset_links, crash,  crash_at_write, black_out,
+	stop,	 pause_node, hang_disk, fail_disk,   starve, skew_clock,
+};
+
+static u32 weights[ARRAY_SIZE(kinds)];
+static u32 gap_us, leader_odds, mark_odds;
+
+static void strike_due(void *object, u64 unused)
+{
+	if (!plan.over)
+		kinds[sim_weighted(weights, ARRAY_SIZE(kinds))](object);
+}
+
+static void fault_due(void *object, u64 unused)
+{
+	struct sim_node *leader = sim_one_in(leader_odds) ? sim_leader() : NULL;
+
+	if (plan.over)
+		return;
+	strike_due(leader ?: any_node(), 0);
+	sim_after(sim_one_in(4) ? sim_spread(1, gap_us) : sim_below(2 * gap_us), fault_due, NULL,
+		  0);
+}
+
+/* A fault in the middle of handling another finds the most. */
+static void strike_at_mark(struct sim_node *node)
+{
+	struct sim_node *target;
+
+	if (!sim_one_in(mark_odds))
+		return;
+	target = sim_one_in(3) ? any_node() : node;
+	sim_after(sim_spread(1, 8 * (sim_options.disk_latency_us + sim_network.latency_us)),
+		  strike_due, target, 0);
+}
+
+void swarm_faults_start(void)
+{
+	swarm_pick_weights(weights, ARRAY_SIZE(kinds));
+	gap_us = plan.length_us / sim_spread(2, FAULTS_MAX);
+	span_us = sim_spread(50 * SIM_MS, 3 * SIM_SECOND);
+	leader_odds = sim_below(4);
+	mark_odds = sim_below(4);
+	sim_hooks.first_mark = strike_at_mark;
+	sim_after(sim_below(gap_us), fault_due, NULL, 0);
+}
