@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The machine's logs, by name. Each is a node with a character device. */
+#ifndef _PAXLOG_API_LOG_H
+#define _PAXLOG_API_LOG_H
+
+#include <linux/kref.h>
+#include <linux/miscdevice.h>
+#include <linux/mutex.h>
+
+#include "node/node.h"
+#include "uapi/paxlog_netlink.h"
+
+#define PAXLOG_MODULE_VERSION "0.1.0"
+
+struct paxlog_log {
+	struct kref users; /* the table, open files, clients and running commands */
+	char name[PAXLOG_LOG_NAME_SIZE];
+	unsigned int slot; /* in the table */
+	dev_t disk_dev;
+	char disk_path[sizeof("/dev/") + BDEVNAME_SIZE];
+
+	char device_name[sizeof("paxlog-") + PAXLOG_LOG_NAME_SIZE];
+	struct miscdevice device;
+
+	/* Orders start against removal. Never held while waiting for the disk or the cluster. */
+	struct mutex lock;
+	bool removed;
+
+	struct paxlog_node node;
+};
+
+/*
+ * Claims the block device at @path, lists the log and creates its character device. @changed is the
+ * node's. A failure may set @why.
+ */
+struct paxlog_log *paxlog_log_create(const char *name, const char *path, struct net *ns,
+				     void (*changed)(struct paxlog_node *node), const char **why);
+/* Starts the replica. Before it formats anything, the port must prove free, or @text says why not. */
+int paxlog_log_start(struct paxlog_log *log, const struct paxlog_params *params,
+		     char text[PAXLOG_NET_TEXT_SIZE]);
+/*
+ * Stops the log, releases all that it holds and unlists it. Returns 1 if this call did so, 0 if
+ * another did, and -ETIME or -EINTR if the disk has not answered: the log then stays listed.
+ */
+int paxlog_log_remove(struct paxlog_log *log, long timeout);
+void paxlog_logs_remove(void);
+
+/* Each returns a reference, or NULL. */
+struct paxlog_log *paxlog_log_find(const char *name);
+struct paxlog_log *paxlog_log_at(unsigned int slot);
+/* May sleep. */
+void paxlog_log_put(struct paxlog_log *log);
+
+static inline void paxlog_log_get(struct paxlog_log *log)
+{
+	kref_get(&log->users);
+}
+
+#endif

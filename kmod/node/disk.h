@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A log's block device: the replica's asynchronous I/O, and readers' synchronous reads. */
+#ifndef _PAXLOG_NODE_DISK_H
+#define _PAXLOG_NODE_DISK_H
+
+#include <linux/blkdev.h>
+#include <linux/workqueue.h>
+
+#include "base/io.h"
+
+struct paxlog_disk {
+	struct file *file; /* holds the exclusive claim */
+	struct block_device *bdev;
+	bool submit_inline;
+	struct bio_set bios;
+	/* Called from any context, interrupts included. */
+	void (*done)(struct paxlog_disk *disk, struct paxlog_io *io);
+
+	/* Whatever may wait for the device. Two items, so that bad blocks do not delay writes. */
+	struct workqueue_struct *workqueue;
+	struct work_struct submit_work;
+	struct work_struct salvage_work;
+	spinlock_t lock; /* the two lists */
+	struct list_head to_submit;
+	struct list_head to_salvage;
+};
+
+/* Opens @path exclusively. A failure that has a cause worth naming sets @why. */
+int paxlog_disk_open(struct paxlog_disk *disk, const char *path,
+		     void (*done)(struct paxlog_disk *disk, struct paxlog_io *io),
+		     const char **why);
+/* No I/O may be in flight. The device is free once the caller returns to user space. */
+void paxlog_disk_close(struct paxlog_disk *disk);
+
+/* Never waits, even for a device that hangs. */
+void paxlog_disk_submit(struct paxlog_disk *disk, struct paxlog_io *io);
+/* As PAXLOG_IO_READ, but returns when done. @data may also come from kmalloc(). */
+void paxlog_disk_read(struct paxlog_disk *disk, u64 block, u32 count, void *data);
+
+static inline u64 paxlog_disk_blocks(const struct paxlog_disk *disk)
+{
+	return div_u64(bdev_nr_bytes(disk->bdev), PAXLOG_BLOCK_SIZE);
+}
+
+#endif

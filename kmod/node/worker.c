@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The replica's host: the inbox, and the round that empties it. */
+#include <linux/poll.h>
+#include <linux/sched/mm.h>
+
+#include "node/job.h"
+#include "node/worker.h"
+
+/* Up to this many waiting readers are woken by the worker itself. */
+#define FOLLOWERS_INLINE_MAX 8
+/* Beyond that, a pass over them is followed by a pause this many times as long, within a limit. */
+#define WAKE_PAUSE_FACTOR 16
+#define WAKE_PAUSE_MAX (HZ / 4)
+
+#define SLEEP_MAX_US (60 * USEC_PER_SEC)
+
+struct call {
+	struct list_head link;
+	int (*fn)(struct paxlog_node *node, void *arg);
+	void *arg;
+	int result;
+	struct completion done;
+};
+
+static struct paxlog_node *node_of(struct paxlog_host *host)
+{
+	return container_of(host, struct paxlog_node, host);
+}
+
+/*
+ * Everything that queues the worker does so under the lock, and not once the node is closed. So
+ * close cannot overtake a late interrupt, timer or socket callback.
+ */
+static void kick_locked(struct paxlog_node *node)
+{
+	lockdep_assert_held(&node->lock);
+	if (unlikely(!node->started || node->closed))
+		return;
+	queue_work(node->workqueue, &node->work);
+}
+
+void paxlog_worker_kick(struct paxlog_node *node)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&node->lock, flags);
+	kick_locked(node);
+	spin_unlock_irqrestore(&node->lock, flags);
+}
+
+enum paxlog_result paxlog_node_enqueue(struct paxlog_node *node, struct paxlog_request *request)
+{
+	enum paxlog_result refusal;
+
+	spin_lock_irq(&node->lock);
+	refusal = node->refusal;
+	if (!refusal) {
+		list_add_tail(&request->link, &node->requests);
+		kick_locked(node);
+	}
+	spin_unlock_irq(&node->lock);
+	return refusal;
+}
+
+void paxlog_worker_io_done(struct paxlog_disk *disk, struct paxlog_io *io)
+{
+	struct paxlog_node *node = container_of(disk, struct paxlog_node, disk);
+	unsigned long flags;
+
+	spin_lock_irqsave(&node->lock, flags);
+	list_add_tail(&io->link, &node->ios);
+	kick_locked(node);
+	spin_unlock_irqrestore(&node->lock, flags);
+}
+
+int paxlog_node_call(struct paxlog_node *node, int (*fn)(struct paxlog_node *node, void *arg),
+		     void *arg)
+{
+	struct call call = { .fn = fn, .arg = arg };
+
+	init_completion(&call.done);
+	spin_lock_irq(&node->lock);
+	if (!node->started || node->closed) {
+		spin_unlock_irq(&node->lock);
+		return -ENODEV;
+	}
+	list_add_tail(&call.link, &node->calls);
+	kick_locked(node);
+	spin_unlock_irq(&node->lock);
+
+	wait_for_completion(&call.done);
+	return call.result;
+}
+
+static void timer_expired(struct timer_list *timer)
+{
+	paxlog_worker_kick(container_of(timer, struct paxlog_node, timer));
+}
+
+static void net_kick(void *owner)
+{
+	paxlog_worker_kick(owner);
+}
+
+static void net_receive(void *owner, struct paxlog_packet *packet)
+{
+	struct paxlog_node *node = owner;
+
+	paxlog_replica_receive(node->replica, packet);
+}
+
+static void net_link(void *owner, u64 peer, bool up)
+{
+	struct paxlog_node *node = owner;
+
+	paxlog_replica_link(node->replica, peer, up);
+}
+
+const struct paxlog_net_ops paxlog_worker_net_ops = {
+	.kick = net_kick,
+	.receive = net_receive,
+	.link = net_link,
+};
+
+static void host_send(struct paxlog_host *host, struct paxlog_packet *packet)
+{
+	paxlog_net_send(node_of(host)->net, packet);
+}
+
+static void host_submit(struct paxlog_host *host, struct paxlog_io *io)
+{
+	paxlog_disk_submit(&node_of(host)->disk, io);
+}
+
+static void host_publish(struct paxlog_host *host, const struct paxlog_view *view)
+{
+	struct paxlog_node *node = node_of(host);
+
+	write_seqlock(&node->view_lock);
+	node->view = *view;
+	write_sequnlock(&node->view_lock);
+	node->published = true;
+}
+
+static void host_complete(struct paxlog_host *host, struct list_head *requests)
+{
+	list_splice_tail_init(requests, &node_of(host)->completed);
+}
+
+static void host_changed(struct paxlog_host *host)
+{
+	node_of(host)->stale = true;
+}
+
+/* A crowd gets many entries for each wake-up, and so leaves the processors to the writers. */
+static void wake_crowd(struct work_struct *work)
+{
+	struct paxlog_node *node = container_of(work, struct paxlog_node, wake_work.work);
+	u64 start_ns = ktime_get_ns();
+	unsigned long pause;
+
+	wake_up_poll(&node->readable, EPOLLIN | EPOLLRDNORM);
+	pause = nsecs_to_jiffies((ktime_get_ns() - start_ns) * WAKE_PAUSE_FACTOR);
+	WRITE_ONCE(node->wake_pause, min_t(unsigned long, pause, WAKE_PAUSE_MAX));
+}
+
+static void wake_readers(struct paxlog_node *node)
+{
+	node->published = false;
+	if (!wq_has_sleeper(&node->readable))
+		return;
+	if (atomic_read(&node->followers) <= FOLLOWERS_INLINE_MAX)
+		wake_up_poll(&node->readable, EPOLLIN | EPOLLRDNORM);
+	else
+		queue_delayed_work(system_unbound_wq, &node->wake_work,
+				   READ_ONCE(node->wake_pause));
+}
+
+static void set_phase(struct paxlog_node *node)
+{
+	const struct paxlog_status *status = &node->status;
+	enum paxlog_result refusal = PAXLOG_DOWN;
+
+	if (status->phase == node->phase)
+		return;
+	if (status->phase == PAXLOG_PHASE_RUNNING) {
+		node->archive = paxlog_replica_archive(node->replica);
+		refusal = PAXLOG_OK;
+	} else if (status->stopped_by) {
+		refusal = status->stopped_by;
+	}
+
+	spin_lock_irq(&node->lock);
+	WRITE_ONCE(node->stopped_by, status->stopped_by);
+	WRITE_ONCE(node->phase, status->phase);
+	if (!node->stopping)
+		smp_store_release(&node->refusal, refusal); /* see paxlog_node_error() */
+	spin_unlock_irq(&node->lock);
+	wake_up_all(&node->progress);
+	wake_up_all(&node->readable);
+}
+
+static bool look_at_replica(struct paxlog_node *node)
+{
+	paxlog_replica_status(node->replica, &node->status);
+	return paxlog_replica_network(node->replica, &node->network);
+}
+
+static void follow_change(struct paxlog_node *node)
+{
+	u32 timeout_ms;
+
+	node->stale = false;
+	paxlog_net_configure(node->net, look_at_replica(node) ? &node->network : NULL);
+	timeout_ms = node->status.settings[PAXLOG_SETTING_TIMEOUT_MS];
+	if (timeout_ms)
+		WRITE_ONCE(node->timeout_ms, timeout_ms);
+	set_phase(node);
+	node->changed(node);
+}
+
+static void deliver_ios(struct paxlog_node *node, struct list_head *ios)
+{
+	struct paxlog_io *io, *next;
+
+	list_for_each_entry_safe(io, next, ios, link)
+		paxlog_replica_io_done(node->replica, io);
+}
+
+static void deliver_requests(struct paxlog_node *node, struct list_head *requests)
+{
+	struct paxlog_request *request, *next;
+
+	list_for_each_entry_safe(request, next, requests, link)
+		paxlog_replica_submit(node->replica, request);
+}
+
+static void answer_calls(struct paxlog_node *node, struct list_head *calls)
+{
+	struct call *call, *next;
+
+	list_for_each_entry_safe(call, next, calls, link) {
+		look_at_replica(node);
+		call->result = call->fn(node, call->arg);
+		complete(&call->done);
+	}
+}
+
+static void finish_jobs(struct paxlog_node *node)
+{
+	struct paxlog_job *job, *next;
+
+	list_for_each_entry_safe(job, next, &node->completed, request.link)
+		paxlog_job_finish(job);
+	INIT_LIST_HEAD(&node->completed);
+}
+
+/* The timer only ever moves earlier: an idle round now and then is cheaper than re-arming. */
+static void arm_timer(struct paxlog_node *node, u64 sleep_us)
+{
+	timer_reduce(&node->timer, jiffies + usecs_to_jiffies(min_t(u64, sleep_us, SLEEP_MAX_US)));
+}
+
+static u64 wall_clock_ms(void)
+{
+	struct timespec64 now;
+
+	ktime_get_coarse_real_ts64(&now);
+	return now.tv_sec * MSEC_PER_SEC + now.tv_nsec / NSEC_PER_MSEC;
+}
+
+static void run_round(struct work_struct *work)
+{
+	struct paxlog_node *node = container_of(work, struct paxlog_node, work);
+	unsigned int noio = memalloc_noio_save();
+	u64 now_us, next_us;
+	LIST_HEAD(requests);
+	LIST_HEAD(calls);
+	LIST_HEAD(ios);
+
+	spin_lock_irq(&node->lock);
+	list_splice_init(&node->requests, &requests);
+	list_splice_init(&node->ios, &ios);
+	list_splice_init(&node->calls, &calls);
+	spin_unlock_irq(&node->lock);
+
+	now_us = paxlog_now_us();
+	paxlog_replica_set_time(node->replica, now_us, wall_clock_ms());
+	deliver_ios(node, &ios);
+	paxlog_net_poll(node->net);
+	deliver_requests(node, &requests);
+	answer_calls(node, &calls);
+	next_us = paxlog_replica_run(node->replica);
+
+	if (node->stale)
+		follow_change(node);
+	if (node->published)
+		wake_readers(node);
+	finish_jobs(node);
+	paxlog_net_flush(node->net);
+	arm_timer(node, next_us - now_us);
+	memalloc_noio_restore(noio);
+}
+
+void paxlog_worker_init(struct paxlog_node *node)
+{
+	node->host = (struct paxlog_host){
+		.send = host_send,
+		.submit = host_submit,
+		.publish = host_publish,
+		.complete = host_complete,
+		.changed = host_changed,
+	};
+	INIT_WORK(&node->work, run_round);
+	INIT_DELAYED_WORK(&node->wake_work, wake_crowd);
+	timer_setup(&node->timer, timer_expired, 0);
+	INIT_LIST_HEAD(&node->requests);
+	INIT_LIST_HEAD(&node->ios);
+	INIT_LIST_HEAD(&node->calls);
+	INIT_LIST_HEAD(&node->completed);
+	node->stale = true;
+}

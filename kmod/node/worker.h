@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Between a node's lifecycle and its worker. */
+#ifndef _PAXLOG_NODE_WORKER_H
+#define _PAXLOG_NODE_WORKER_H
+
+#include "node/node.h"
+
+extern const struct paxlog_net_ops paxlog_worker_net_ops;
+
+void paxlog_worker_init(struct paxlog_node *node);
+/* Asks for a round, from any context. */
+void paxlog_worker_kick(struct paxlog_node *node);
+void paxlog_worker_io_done(struct paxlog_disk *disk, struct paxlog_io *io);
+
+#endif
