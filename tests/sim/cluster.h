@@ -51,7 +51,6 @@ void sim_run_for(u64 duration_us);
 	({                                                 \
 		u64 until_us_ = sim.now_us + (timeout_us); \
 		bool held_;                                \
-                                                           \
 		do {                                       \
 			held_ = (condition);               \
 		} while (!held_ && sim_step(until_us_));   \

@@ -5,8 +5,6 @@
 #include "describe.h"
 #include "wire/message.h"
 
-#define RESULT(name) [PAXLOG_##name] = #name
-#define OP(name) [PAXLOG_OP_##name] = #name
 #define NAME_IN(names, index) name_in(names, ARRAY_SIZE(names), index)
 
 static char text[1024];
@@ -20,10 +18,21 @@ static const char *name_in(const char *const *names, size_t count, size_t index)
 const char *sim_result_name(enum paxlog_result result)
 {
 	static const char *const names[] = {
-		RESULT(OK),	    RESULT(UNCHANGED), RESULT(UNKNOWN),	      RESULT(NO_QUORUM),
-		RESULT(DOWN),	    RESULT(DAMAGED),   RESULT(DISK_FAILED),   RESULT(NO_MEMORY),
-		RESULT(MALFORMED),  RESULT(FULL),      RESULT(CONDITION),     RESULT(REMOVED),
-		RESULT(SUPERSEDED), RESULT(BROKEN),    RESULT(NOT_FORMATTED),
+		[PAXLOG_OK] = "OK",
+		[PAXLOG_UNCHANGED] = "UNCHANGED",
+		[PAXLOG_UNKNOWN] = "UNKNOWN",
+		[PAXLOG_NO_QUORUM] = "NO_QUORUM",
+		[PAXLOG_DOWN] = "DOWN",
+		[PAXLOG_DAMAGED] = "DAMAGED",
+		[PAXLOG_DISK_FAILED] = "DISK_FAILED",
+		[PAXLOG_NO_MEMORY] = "NO_MEMORY",
+		[PAXLOG_MALFORMED] = "MALFORMED",
+		[PAXLOG_FULL] = "FULL",
+		[PAXLOG_CONDITION] = "CONDITION",
+		[PAXLOG_REMOVED] = "REMOVED",
+		[PAXLOG_SUPERSEDED] = "SUPERSEDED",
+		[PAXLOG_BROKEN] = "BROKEN",
+		[PAXLOG_NOT_FORMATTED] = "NOT_FORMATTED",
 	};
 
 	return result < ARRAY_SIZE(names) && names[result] ? names[result] :
@@ -33,22 +42,22 @@ const char *sim_result_name(enum paxlog_result result)
 const char *sim_op_name(enum paxlog_op op)
 {
 	static const char *const names[] = {
-		OP(APPEND),
-		OP(APPEND_IF),
-		OP(TRIM),
-		OP(SNAPSHOT_BEGIN),
-		OP(SNAPSHOT_PIECE),
-		OP(SNAPSHOT_COMMIT),
-		OP(SET),
-		OP(MEMBER_ADD),
-		OP(MEMBER_REMOVE),
-		OP(MEMBER_REPLACE),
-		OP(MEMBER_PROMOTE),
-		OP(MEMBER_ADDRESS),
-		OP(BARRIER),
-		OP(TRANSFER),
-		OP(REPAIR),
-		OP(VERIFY),
+		[PAXLOG_OP_APPEND] = "APPEND",
+		[PAXLOG_OP_APPEND_IF] = "APPEND_IF",
+		[PAXLOG_OP_TRIM] = "TRIM",
+		[PAXLOG_OP_SNAPSHOT_BEGIN] = "SNAPSHOT_BEGIN",
+		[PAXLOG_OP_SNAPSHOT_PIECE] = "SNAPSHOT_PIECE",
+		[PAXLOG_OP_SNAPSHOT_COMMIT] = "SNAPSHOT_COMMIT",
+		[PAXLOG_OP_SET] = "SET",
+		[PAXLOG_OP_MEMBER_ADD] = "MEMBER_ADD",
+		[PAXLOG_OP_MEMBER_REMOVE] = "MEMBER_REMOVE",
+		[PAXLOG_OP_MEMBER_REPLACE] = "MEMBER_REPLACE",
+		[PAXLOG_OP_MEMBER_PROMOTE] = "MEMBER_PROMOTE",
+		[PAXLOG_OP_MEMBER_ADDRESS] = "MEMBER_ADDRESS",
+		[PAXLOG_OP_BARRIER] = "BARRIER",
+		[PAXLOG_OP_TRANSFER] = "TRANSFER",
+		[PAXLOG_OP_REPAIR] = "REPAIR",
+		[PAXLOG_OP_VERIFY] = "VERIFY",
 	};
 
 	return NAME_IN(names, op);

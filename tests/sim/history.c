@@ -205,7 +205,7 @@ void sim_history_audit(struct sim_node *node)
 		auditor->cursor.at.offset = view.next.offset;
 	}
 	if (view.next.seq > history.next.seq) {
-		/* Retention may have dropped new entries already, but cannot have overwritten them. */
+		/* Retention may have dropped new entries already, but not overwritten them. */
 		struct paxlog_view whole = view;
 
 		whole.first = history.next;

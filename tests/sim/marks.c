@@ -7,15 +7,12 @@
 
 #define MARKS_MAX 512
 
-extern const char *marks_start[] __asm__("__start_sim_marks");
-extern const char *marks_end[] __asm__("__stop_sim_marks");
-
 static u64 in_world[MARKS_MAX];
 static u64 *totals;
 
 static size_t mark_count(void)
 {
-	return marks_end - marks_start;
+	return sim_marks_end - sim_marks_start;
 }
 
 void sim_marks_init(void)
@@ -31,7 +28,7 @@ void sim_marks_reset(void)
 
 void sim_mark_hit(const char **mark)
 {
-	size_t index = mark - marks_start;
+	size_t index = mark - sim_marks_start;
 
 	__atomic_fetch_add(&totals[index], 1, __ATOMIC_RELAXED);
 	sim_trace(sim_running, "mark %s", *mark);
@@ -45,7 +42,7 @@ u64 sim_marked(const char *name)
 	u64 count = 0;
 
 	for (size_t i = 0; i < mark_count(); i++) {
-		if (!strcmp(marks_start[i], name)) {
+		if (!strcmp(sim_marks_start[i], name)) {
 			found = true;
 			count += in_world[i];
 		}
@@ -60,7 +57,8 @@ u32 sim_marks_report(void)
 
 	for (size_t i = 0; i < mark_count(); i++) {
 		missed += !totals[i];
-		printf("# %10llu %s%s\n", totals[i], marks_start[i], totals[i] ? "" : " NEVER RAN");
+		printf("# %10llu %s%s\n", totals[i], sim_marks_start[i],
+		       totals[i] ? "" : " NEVER RAN");
 	}
 	return missed;
 }

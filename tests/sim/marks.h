@@ -15,6 +15,9 @@
 		sim_mark_hit(&mark_);                                                         \
 	} while (0)
 
+extern const char *sim_marks_start[] __asm__("__start_sim_marks");
+extern const char *sim_marks_end[] __asm__("__stop_sim_marks");
+
 void sim_mark_hit(const char **mark);
 
 /* Before the first fork, so that the totals cover every child. */

@@ -21,7 +21,7 @@ struct sim_network {
 	/* For tests to set. */
 	u32 latency_us; /* the usual most, one way */
 	u32 spike_odds; /* one packet in this many takes up to 100 times as long */
-	u32 timeout_us; /* the most that a connection outlives a cut or a power cut; 0 is for ever */
+	u32 timeout_us; /* the longest that a connection outlives a silence; 0 is for ever */
 	/* Sees each packet as it is about to arrive, and may change it. */
 	enum sim_verdict (*filter)(struct sim_node *from, struct sim_node *to,
 				   struct paxlog_packet *packet);

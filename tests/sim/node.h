@@ -61,7 +61,7 @@ struct sim_node {
 struct sim_hooks {
 	/* The node has gone down, for any reason. */
 	void (*down)(struct sim_node *node);
-	/* These two run inside the replica's and the disk's calls: they may only note or schedule. */
+	/* These two run inside the replica's and the disk's calls, and may only schedule. */
 	void (*first_mark)(struct sim_node *node);
 	void (*writing)(struct sim_node *node, u64 block);
 };

@@ -9,6 +9,12 @@
 
 #define LATE_US (100 * SIM_MS)
 
+struct piece {
+	struct paxlog_op_snapshot_piece op;
+	struct paxlog_record_header header;
+	u8 data[];
+} __packed;
+
 u64 sim_timeout_us;
 
 static struct sim_request **requests;
@@ -190,11 +196,7 @@ struct sim_request *sim_snapshot_begin(struct sim_node *node, const struct sim_s
 struct sim_request *sim_snapshot_piece(struct sim_node *node, const struct sim_save *save,
 				       u64 offset, u32 size)
 {
-	struct {
-		struct paxlog_op_snapshot_piece op;
-		struct paxlog_record_header header;
-		u8 data[];
-	} __packed *body = sim_alloc(sizeof(*body) + size);
+	struct piece *body = sim_alloc(sizeof(*body) + size);
 
 	body->op.ticket = cpu_to_le64(save->ticket);
 	body->op.offset = cpu_to_le64(offset);

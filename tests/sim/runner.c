@@ -15,10 +15,12 @@
 
 static struct sim_test *tests;
 
-static struct progress {
+struct progress {
 	u64 taken;
 	u64 current[JOBS_MAX];
-} * progress;
+};
+
+static struct progress *progress;
 
 void sim_test_register(struct sim_test *test)
 {

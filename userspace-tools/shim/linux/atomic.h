@@ -28,7 +28,9 @@ static inline void atomic64_set_release(atomic64_t *atomic, s64 value)
 	__atomic_store_n(&atomic->counter, value, __ATOMIC_RELEASE);
 }
 
+/* Orders the reads on either side. */
 #define smp_rmb() __atomic_thread_fence(__ATOMIC_ACQUIRE)
+/* Orders the writes on either side. */
 #define smp_wmb() __atomic_thread_fence(__ATOMIC_RELEASE)
 
 #endif

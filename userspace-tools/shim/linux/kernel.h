@@ -22,7 +22,7 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define sizeof_field(type, member) sizeof(((type *)NULL)->member)
 #define offsetofend(type, member) (offsetof(type, member) + sizeof_field(type, member))
-#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define container_of(pointer, type, member) ((type *)(((char *)(pointer)) - offsetof(type, member)))
 
 /*
  * Functions, so that arguments are evaluated once, calls nest without shadowing, and a coverage
@@ -54,10 +54,10 @@ static inline u64 paxlog_shim_pick(bool is_signed, bool larger, u64 a, u64 b)
 		(b) = swapped_;           \
 	} while (0)
 
-#define DIV_ROUND_UP(value, divisor) (((value) + (divisor)-1) / (divisor))
+#define DIV_ROUND_UP(value, divisor) ((((value) + (divisor)) - 1) / (divisor))
 /* @step is a power of two. */
-#define round_down(value, step) ((value) & ~((typeof(value))(step)-1))
-#define round_up(value, step) round_down((value) + ((typeof(value))(step)-1), step)
+#define round_down(value, step) ((value) & ~(((typeof(value))(step)) - 1))
+#define round_up(value, step) round_down(((value) + (typeof(value))(step)) - 1, step)
 
 #define READ_ONCE(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
 #define WRITE_ONCE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
