@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "api/log.h"
+#include "api/instance.h"
 #include "api/netlink.h"
 
 static int __init paxlog_init(void)
@@ -9,10 +9,10 @@ static int __init paxlog_init(void)
 	return paxlog_netlink_register();
 }
 
-/* Open files, running commands and other modules pin this one, so every log that is left is idle. */
+/* Open files, running commands and other modules pin this one, so any log that is left is idle. */
 static void __exit paxlog_exit(void)
 {
-	paxlog_logs_remove();
+	paxlog_instances_remove();
 	paxlog_netlink_unregister();
 }
 

@@ -60,8 +60,8 @@ struct paxlog_info {
 	__aligned_u64 reserved[5];
 };
 
-#define PAXLOG_INFO_SNAPSHOT (1U << 0) /* there is a snapshot */
-#define PAXLOG_INFO_POISONED (1U << 1) /* this open file refuses changes with EBADFD */
+#define PAXLOG_INFO_SNAPSHOT 0x1U /* there is a snapshot */
+#define PAXLOG_INFO_POISONED 0x2U /* this open file refuses changes with EBADFD */
 
 /* For PAXLOG_IOC_SEEK, in place of an entry's number. */
 #define PAXLOG_SEEK_FIRST 0ULL /* the oldest entry */
@@ -138,10 +138,10 @@ struct paxlog_append {
 	__u32 reserved[5];
 };
 
-#define PAXLOG_APPEND_IF_LAST (1U << 0)
-#define PAXLOG_APPEND_PRODUCER (1U << 1)
+#define PAXLOG_APPEND_IF_LAST 0x1U
+#define PAXLOG_APPEND_PRODUCER 0x2U
 
-#define PAXLOG_APPENDED_BEFORE (1U << 0) /* the producer repeated itself: nothing was added */
+#define PAXLOG_APPENDED_BEFORE 0x1U /* the producer repeated itself: nothing was added */
 
 /**
  * struct paxlog_trim - drops the entries before @seq, on every node
@@ -158,7 +158,7 @@ struct paxlog_trim {
 	__u32 reserved;
 };
 
-#define PAXLOG_TRIM_FORCE (1U << 0) /* go past the snapshot, which is then dropped */
+#define PAXLOG_TRIM_FORCE 0x1U /* go past the snapshot, which is then dropped */
 
 /**
  * struct paxlog_snapshot_info - an application's state

@@ -6,7 +6,7 @@ uapi-header: paxlog_netlink.h
 
 doc: |
   Manages durable, replicated logs, from any network namespace. Every operation but get needs
-  CAP_SYS_ADMIN in the initial user namespace. A refusal has an extended acknowledgement that names
+  CAP_SYS_ADMIN in the initial user namespace. A refusal has an extended acknowledgment that names
   the cause. ETIMEDOUT alone means "outcome unknown"; EHOSTUNREACH means no quorum and no change.
 
 definitions:

@@ -6,7 +6,7 @@
  * Every request but a dump names its log with PAXLOG_A_LOG, and fails with ENOENT if that log is
  * not up. Every command but GET needs CAP_SYS_ADMIN in the initial user namespace. A success gets
  * one reply, with PAXLOG_A_LOG and, if things already were as asked, PAXLOG_A_UNCHANGED. A refusal
- * has an extended acknowledgement that names the cause. ETIMEDOUT alone means "outcome unknown";
+ * has an extended acknowledgment that names the cause. ETIMEDOUT alone means "outcome unknown";
  * EHOSTUNREACH means no quorum and no change.
  *
  * Commands that wait do so inside sendmsg(), until PAXLOG_A_TIMEOUT_MS or a fatal signal. Numbers

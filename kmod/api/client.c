@@ -2,7 +2,7 @@
 /* The calls that paxlog_kernel.h offers to other modules. */
 #include <linux/export.h>
 
-#include "api/log.h"
+#include "api/instance.h"
 #include "api/paxlog_kernel.h"
 #include "api/reader.h"
 #include "node/job.h"
@@ -10,7 +10,7 @@
 #define SHORT_OF_MEMORY_PAUSE (HZ / 10)
 
 struct paxlog_client {
-	struct paxlog_log *log;
+	struct paxlog_instance *log;
 	refcount_t users; /* the owner, and appends in flight */
 	struct completion idle;
 };
@@ -29,7 +29,7 @@ struct paxlog_subscription {
 
 struct paxlog_client *paxlog_client_open(const char *name)
 {
-	struct paxlog_log *log = paxlog_log_find(name);
+	struct paxlog_instance *log = paxlog_instance_find(name);
 	struct paxlog_client *client;
 	int err;
 
@@ -38,7 +38,7 @@ struct paxlog_client *paxlog_client_open(const char *name)
 	err = paxlog_node_error(&log->node);
 	client = err ? NULL : kzalloc(sizeof(*client), GFP_KERNEL);
 	if (!client) {
-		paxlog_log_put(log);
+		paxlog_instance_put(log);
 		return ERR_PTR(err ?: -ENOMEM);
 	}
 	client->log = log;
@@ -58,7 +58,7 @@ void paxlog_client_close(struct paxlog_client *client)
 {
 	put_client(client);
 	wait_for_completion(&client->idle);
-	paxlog_log_put(client->log);
+	paxlog_instance_put(client->log);
 	kfree(client);
 }
 EXPORT_SYMBOL_GPL(paxlog_client_close);

@@ -206,7 +206,8 @@ static int file_fsync(struct file *filp, loff_t start, loff_t end, int datasync)
 
 static int file_open(struct inode *inode, struct file *filp)
 {
-	struct paxlog_log *log = container_of(filp->private_data, struct paxlog_log, device);
+	struct paxlog_instance *log =
+		container_of(filp->private_data, struct paxlog_instance, device);
 	int err = paxlog_node_error(&log->node);
 	struct paxlog_file *file;
 
@@ -216,7 +217,7 @@ static int file_open(struct inode *inode, struct file *filp)
 	if (!file)
 		return -ENOMEM;
 
-	paxlog_log_get(log);
+	paxlog_instance_get(log);
 	file->log = log;
 	mutex_init(&file->read_lock);
 	mutex_init(&file->snapshot_lock);
@@ -234,7 +235,7 @@ static int file_release(struct inode *inode, struct file *filp)
 		atomic_dec(&paxlog_file_node(file)->followers);
 	paxlog_file_snapshot_release(file);
 	paxlog_reader_destroy(&file->reader);
-	paxlog_log_put(file->log);
+	paxlog_instance_put(file->log);
 	kfree(file);
 	return 0;
 }

@@ -5,7 +5,7 @@
 
 #include <linux/fs.h>
 
-#include "api/log.h"
+#include "api/instance.h"
 #include "api/reader.h"
 #include "node/job.h"
 #include "uapi/paxlog.h"
@@ -20,7 +20,7 @@ struct paxlog_saving {
 };
 
 struct paxlog_file {
-	struct paxlog_log *log;
+	struct paxlog_instance *log;
 
 	/* Each is a single word, used with no lock. */
 	u32 timeout_ms; /* 0 for the log's setting */
@@ -32,7 +32,7 @@ struct paxlog_file {
 	struct paxlog_reader reader;
 	enum paxlog_read_mode read_mode;
 
-	struct mutex snapshot_lock;
+	struct mutex snapshot_lock; /* the next two */
 	struct paxlog_saving *saving;
 	struct paxlog_reader *loading;
 };

@@ -207,7 +207,7 @@ static int find_log(struct paxlog_command *command)
 			"a log's name is a letter or digit, then up to 31 of those or . _ -");
 		return -EINVAL;
 	}
-	command->log = paxlog_log_find(command->log_name);
+	command->log = paxlog_instance_find(command->log_name);
 	if (!command->log && cmd != PAXLOG_CMD_UP && cmd != PAXLOG_CMD_DOWN)
 		return paxlog_command_refuse(command, -ENOENT, "the log is not up");
 	return 0;
@@ -241,7 +241,7 @@ static int serve(struct paxlog_command *command)
 
 /*
  * An extack holds 80 bytes of its own at best, and the transport's sentences are longer. So the
- * acknowledgement is sent while the text exists, and -EINTR tells netlink not to send another.
+ * acknowledgment is sent while the text exists, and -EINTR tells netlink not to send another.
  */
 static int send_refusal(struct sk_buff *skb, struct paxlog_command *command, int err)
 {
@@ -266,7 +266,7 @@ static int serve_and_reply(struct sk_buff *skb, struct genl_info *info)
 	err = serve(command);
 	err = err ? send_refusal(skb, command, err) : genlmsg_reply(command->reply, info);
 	if (command->log)
-		paxlog_log_put(command->log);
+		paxlog_instance_put(command->log);
 	kvfree_sensitive(command, sizeof(*command));
 	return err;
 }

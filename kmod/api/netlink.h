@@ -5,7 +5,7 @@
 
 #include <net/genetlink.h>
 
-#include "api/log.h"
+#include "api/instance.h"
 #include "node/job.h"
 
 /* Each member takes at most 400 bytes, each damaged range 70, and the rest 1,400. */
@@ -20,7 +20,7 @@ void paxlog_netlink_unregister(void);
 struct paxlog_command {
 	struct genl_info *info;
 	const char *log_name;
-	struct paxlog_log *log; /* NULL only for UP and DOWN, if it is not up */
+	struct paxlog_instance *log; /* NULL only for UP and DOWN, if it is not up */
 	struct sk_buff *reply; /* has room for anything; sent if the handler returns 0 */
 	bool unchanged;
 	char refusal[2 * PAXLOG_NET_TEXT_SIZE];
@@ -32,7 +32,7 @@ struct paxlog_command {
 	struct paxlog_params params;
 };
 
-/* Sets the extended acknowledgement to a copy of @text, if there is one, and returns @err. */
+/* Sets the extended acknowledgment to a copy of @text, if there is one, and returns @err. */
 int paxlog_command_refuse(struct paxlog_command *command, int err, const char *text);
 /* Turns a result into the command's: an errno with its text, "unchanged", or plain success. */
 int paxlog_command_result(struct paxlog_command *command, enum paxlog_result result);
@@ -75,7 +75,7 @@ int paxlog_netlink_get(struct paxlog_command *command);
 int paxlog_netlink_dump_start(struct netlink_callback *cb);
 int paxlog_netlink_dump(struct sk_buff *skb, struct netlink_callback *cb);
 void paxlog_netlink_announce_change(struct paxlog_node *node);
-void paxlog_netlink_announce_down(struct paxlog_log *log);
+void paxlog_netlink_announce_down(struct paxlog_instance *log);
 /* @id 0 is left out. */
 int paxlog_netlink_put_address(struct sk_buff *skb, int type, const struct paxlog_addr *addr,
 			       u64 id);

@@ -187,7 +187,7 @@ static bool put_transport(struct sk_buff *skb, struct paxlog_net *net)
 	return put_text(skb, PAXLOG_A_REFUSED, text);
 }
 
-static bool put_identity(struct sk_buff *skb, const struct paxlog_log *log, u32 phase)
+static bool put_identity(struct sk_buff *skb, const struct paxlog_instance *log, u32 phase)
 {
 	return nla_put_string(skb, PAXLOG_A_VERSION, PAXLOG_MODULE_VERSION) ||
 	       nla_put_string(skb, PAXLOG_A_DEVICE, log->disk_path) ||
@@ -199,7 +199,7 @@ static bool put_identity(struct sk_buff *skb, const struct paxlog_log *log, u32 
 /* Runs on the node's worker. */
 static int put_status(struct paxlog_node *node, void *skb)
 {
-	const struct paxlog_log *log = container_of(node, struct paxlog_log, node);
+	const struct paxlog_instance *log = container_of(node, struct paxlog_instance, node);
 	const struct paxlog_status *status = &node->status;
 
 	if (put_identity(skb, log, status->phase) || put_stop(skb, status->stopped_by) ||
@@ -222,7 +222,7 @@ int paxlog_netlink_dump_start(struct netlink_callback *cb)
 	return 0;
 }
 
-static int dump_log(struct sk_buff *skb, struct netlink_callback *cb, struct paxlog_log *log)
+static int dump_log(struct sk_buff *skb, struct netlink_callback *cb, struct paxlog_instance *log)
 {
 	void *header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
 				   &paxlog_netlink_family, NLM_F_MULTI, PAXLOG_CMD_GET);
@@ -245,12 +245,12 @@ int paxlog_netlink_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	int err = 0;
 
 	for (; cb->args[0] < PAXLOG_LOGS_MAX; cb->args[0]++) {
-		struct paxlog_log *log = paxlog_log_at(cb->args[0]);
+		struct paxlog_instance *log = paxlog_instance_at(cb->args[0]);
 
 		if (!log)
 			continue;
 		err = dump_log(skb, cb, log);
-		paxlog_log_put(log);
+		paxlog_instance_put(log);
 		if (err)
 			break;
 	}
@@ -275,7 +275,7 @@ static void multicast(struct sk_buff *skb)
 	rcu_read_unlock();
 }
 
-static void announce(struct paxlog_log *log, bool down)
+static void announce(struct paxlog_instance *log, bool down)
 {
 	struct sk_buff *skb = genlmsg_new(PAXLOG_STATUS_SIZE_MAX, GFP_KERNEL | __GFP_NOWARN);
 	void *header;
@@ -293,10 +293,10 @@ static void announce(struct paxlog_log *log, bool down)
 
 void paxlog_netlink_announce_change(struct paxlog_node *node)
 {
-	announce(container_of(node, struct paxlog_log, node), false);
+	announce(container_of(node, struct paxlog_instance, node), false);
 }
 
-void paxlog_netlink_announce_down(struct paxlog_log *log)
+void paxlog_netlink_announce_down(struct paxlog_instance *log)
 {
 	announce(log, true);
 }

@@ -7,9 +7,8 @@
 /* If no one takes over within this time, an election is the quicker way. */
 #define HANDOVER_TIMEOUT_MS 1000
 
-static_assert((int)PAXLOG_NL_MODE_OPEN == PAXLOG_START_OPEN &&
-	      (int)PAXLOG_NL_MODE_INIT == PAXLOG_START_INIT &&
-	      (int)PAXLOG_NL_MODE_JOIN == PAXLOG_START_JOIN);
+static_assert((int)PAXLOG_NL_MODE_INIT == PAXLOG_START_INIT);
+static_assert((int)PAXLOG_NL_MODE_JOIN == PAXLOG_START_JOIN);
 
 static int get_seeds(struct paxlog_command *command)
 {
@@ -151,7 +150,7 @@ static int wait_until_running(struct paxlog_command *command)
  */
 static int check_port(struct paxlog_command *command)
 {
-	struct paxlog_log *log = command->log;
+	struct paxlog_instance *log = command->log;
 	char text[PAXLOG_NET_TEXT_SIZE];
 	int err = 0;
 
@@ -175,7 +174,7 @@ static int start(struct paxlog_command *command)
 	err = get_size(command);
 	if (err)
 		return err;
-	err = paxlog_log_start(command->log, &command->params, text);
+	err = paxlog_instance_start(command->log, &command->params, text);
 	if (err == -ENODEV)
 		return paxlog_command_result(command, PAXLOG_DOWN);
 	if (err)
@@ -183,9 +182,9 @@ static int start(struct paxlog_command *command)
 	return wait_for_acceptance(command) ?: wait_until_running(command) ?: check_port(command);
 }
 
-static int take_down(struct paxlog_log *log, long timeout)
+static int take_down(struct paxlog_instance *log, long timeout)
 {
-	int ret = paxlog_log_remove(log, timeout);
+	int ret = paxlog_instance_remove(log, timeout);
 
 	if (ret > 0)
 		paxlog_netlink_announce_down(log);
@@ -230,7 +229,7 @@ static int confirm_up(struct paxlog_command *command, const char *path)
 int paxlog_netlink_up(struct paxlog_command *command)
 {
 	const char *path, *why = NULL;
-	struct paxlog_log *log;
+	struct paxlog_instance *log;
 	int err;
 
 	err = get_params(command);
@@ -243,8 +242,8 @@ int paxlog_netlink_up(struct paxlog_command *command)
 	if (err)
 		return paxlog_command_refuse(command, err, "interrupted while waiting for entropy");
 
-	log = paxlog_log_create(command->log_name, path, genl_info_net(command->info),
-				paxlog_netlink_announce_change, &why);
+	log = paxlog_instance_create(command->log_name, path, genl_info_net(command->info),
+				     paxlog_netlink_announce_change, &why);
 	if (IS_ERR(log))
 		return paxlog_command_refuse(command, PTR_ERR(log), why);
 	command->log = log;

@@ -107,7 +107,7 @@ static inline void paxlog_node_view(const struct paxlog_node *node, struct paxlo
 	} while (read_seqretry(&node->view_lock, seq));
 }
 
-/* Claims the device at @path for a zeroed @node. May set @why. After a failure, it only needs free. */
+/* Claims the device at @path for a zeroed @node. A failure may set @why, and only needs free. */
 int paxlog_node_open(struct paxlog_node *node, const char *path, struct net *ns,
 		     void (*changed)(struct paxlog_node *node), const char **why);
 /* Before start: listens as @params would, so that a busy port is found before any formatting. */

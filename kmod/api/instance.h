@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The machine's logs, by name. Each is a node with a character device. */
-#ifndef _PAXLOG_API_LOG_H
-#define _PAXLOG_API_LOG_H
+/* The machine's logs, by name. An instance of a log is a node with a character device. */
+#ifndef _PAXLOG_API_INSTANCE_H
+#define _PAXLOG_API_INSTANCE_H
 
 #include <linux/kref.h>
 #include <linux/miscdevice.h>
@@ -12,7 +12,7 @@
 
 #define PAXLOG_MODULE_VERSION "0.1.0"
 
-struct paxlog_log {
+struct paxlog_instance {
 	struct kref users; /* the table, open files, clients and running commands */
 	char name[PAXLOG_LOG_NAME_SIZE];
 	unsigned int slot; /* in the table */
@@ -33,25 +33,26 @@ struct paxlog_log {
  * Claims the block device at @path, lists the log and creates its character device. @changed is the
  * node's. A failure may set @why.
  */
-struct paxlog_log *paxlog_log_create(const char *name, const char *path, struct net *ns,
-				     void (*changed)(struct paxlog_node *node), const char **why);
-/* Starts the replica. Before it formats anything, the port must prove free, or @text says why not. */
-int paxlog_log_start(struct paxlog_log *log, const struct paxlog_params *params,
-		     char text[PAXLOG_NET_TEXT_SIZE]);
+struct paxlog_instance *paxlog_instance_create(const char *name, const char *path, struct net *ns,
+					       void (*changed)(struct paxlog_node *node),
+					       const char **why);
+/* Starts the replica. Nothing is formatted unless the port is free; @text may say why not. */
+int paxlog_instance_start(struct paxlog_instance *log, const struct paxlog_params *params,
+			  char text[PAXLOG_NET_TEXT_SIZE]);
 /*
  * Stops the log, releases all that it holds and unlists it. Returns 1 if this call did so, 0 if
  * another did, and -ETIME or -EINTR if the disk has not answered: the log then stays listed.
  */
-int paxlog_log_remove(struct paxlog_log *log, long timeout);
-void paxlog_logs_remove(void);
+int paxlog_instance_remove(struct paxlog_instance *log, long timeout);
+void paxlog_instances_remove(void);
 
 /* Each returns a reference, or NULL. */
-struct paxlog_log *paxlog_log_find(const char *name);
-struct paxlog_log *paxlog_log_at(unsigned int slot);
+struct paxlog_instance *paxlog_instance_find(const char *name);
+struct paxlog_instance *paxlog_instance_at(unsigned int slot);
 /* May sleep. */
-void paxlog_log_put(struct paxlog_log *log);
+void paxlog_instance_put(struct paxlog_instance *log);
 
-static inline void paxlog_log_get(struct paxlog_log *log)
+static inline void paxlog_instance_get(struct paxlog_instance *log)
 {
 	kref_get(&log->users);
 }

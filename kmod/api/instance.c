@@ -2,25 +2,25 @@
 #include <linux/sched/signal.h>
 
 #include "api/file.h"
-#include "api/log.h"
+#include "api/instance.h"
 
 static DEFINE_MUTEX(table_lock);
-static struct paxlog_log *table[PAXLOG_LOGS_MAX];
+static struct paxlog_instance *table[PAXLOG_LOGS_MAX];
 
 static void release_log(struct kref *users)
 {
-	struct paxlog_log *log = container_of(users, struct paxlog_log, users);
+	struct paxlog_instance *log = container_of(users, struct paxlog_instance, users);
 
 	paxlog_node_free(&log->node);
 	kvfree(log);
 }
 
-void paxlog_log_put(struct paxlog_log *log)
+void paxlog_instance_put(struct paxlog_instance *log)
 {
 	kref_put(&log->users, release_log);
 }
 
-static struct paxlog_log *find_locked(const char *name)
+static struct paxlog_instance *find_locked(const char *name)
 {
 	lockdep_assert_held(&table_lock);
 	for (unsigned int slot = 0; slot < PAXLOG_LOGS_MAX; slot++)
@@ -29,31 +29,31 @@ static struct paxlog_log *find_locked(const char *name)
 	return NULL;
 }
 
-struct paxlog_log *paxlog_log_find(const char *name)
+struct paxlog_instance *paxlog_instance_find(const char *name)
 {
-	struct paxlog_log *log;
+	struct paxlog_instance *log;
 
 	mutex_lock(&table_lock);
 	log = find_locked(name);
 	if (log)
-		paxlog_log_get(log);
+		paxlog_instance_get(log);
 	mutex_unlock(&table_lock);
 	return log;
 }
 
-struct paxlog_log *paxlog_log_at(unsigned int slot)
+struct paxlog_instance *paxlog_instance_at(unsigned int slot)
 {
-	struct paxlog_log *log;
+	struct paxlog_instance *log;
 
 	mutex_lock(&table_lock);
 	log = table[slot];
 	if (log)
-		paxlog_log_get(log);
+		paxlog_instance_get(log);
 	mutex_unlock(&table_lock);
 	return log;
 }
 
-static int register_device(struct paxlog_log *log)
+static int register_device(struct paxlog_instance *log)
 {
 	if (strcmp(log->name, PAXLOG_LOG_DEFAULT))
 		snprintf(log->device_name, sizeof(log->device_name), "paxlog-%s", log->name);
@@ -66,7 +66,7 @@ static int register_device(struct paxlog_log *log)
 	return misc_register(&log->device);
 }
 
-static int list_locked(struct paxlog_log *log, const char **why)
+static int list_locked(struct paxlog_instance *log, const char **why)
 {
 	int err;
 
@@ -85,15 +85,16 @@ static int list_locked(struct paxlog_log *log, const char **why)
 		*why = "cannot create the character device";
 		return err;
 	}
-	paxlog_log_get(log);
+	paxlog_instance_get(log);
 	table[log->slot] = log;
 	return 0;
 }
 
-struct paxlog_log *paxlog_log_create(const char *name, const char *path, struct net *ns,
-				     void (*changed)(struct paxlog_node *node), const char **why)
+struct paxlog_instance *paxlog_instance_create(const char *name, const char *path, struct net *ns,
+					       void (*changed)(struct paxlog_node *node),
+					       const char **why)
 {
-	struct paxlog_log *log = kvzalloc(sizeof(*log), GFP_KERNEL);
+	struct paxlog_instance *log = kvzalloc(sizeof(*log), GFP_KERNEL);
 	int err;
 
 	if (!log)
@@ -116,11 +117,11 @@ struct paxlog_log *paxlog_log_create(const char *name, const char *path, struct 
 
 	paxlog_node_close(&log->node);
 put:
-	paxlog_log_put(log);
+	paxlog_instance_put(log);
 	return ERR_PTR(err);
 }
 
-static int start_locked(struct paxlog_log *log, const struct paxlog_params *params,
+static int start_locked(struct paxlog_instance *log, const struct paxlog_params *params,
 			char text[PAXLOG_NET_TEXT_SIZE])
 {
 	int err;
@@ -136,8 +137,8 @@ static int start_locked(struct paxlog_log *log, const struct paxlog_params *para
 	return paxlog_node_start(&log->node, params);
 }
 
-int paxlog_log_start(struct paxlog_log *log, const struct paxlog_params *params,
-		     char text[PAXLOG_NET_TEXT_SIZE])
+int paxlog_instance_start(struct paxlog_instance *log, const struct paxlog_params *params,
+			  char text[PAXLOG_NET_TEXT_SIZE])
 {
 	int err;
 
@@ -148,17 +149,17 @@ int paxlog_log_start(struct paxlog_log *log, const struct paxlog_params *params,
 	return err;
 }
 
-static void unlist(struct paxlog_log *log)
+static void unlist(struct paxlog_instance *log)
 {
 	/* Opening the device takes its reference under the lock that deregistering waits for. */
 	mutex_lock(&table_lock);
 	misc_deregister(&log->device);
 	table[log->slot] = NULL;
 	mutex_unlock(&table_lock);
-	paxlog_log_put(log);
+	paxlog_instance_put(log);
 }
 
-int paxlog_log_remove(struct paxlog_log *log, long timeout)
+int paxlog_instance_remove(struct paxlog_instance *log, long timeout)
 {
 	bool first;
 	int err;
@@ -182,16 +183,16 @@ int paxlog_log_remove(struct paxlog_log *log, long timeout)
 	return first;
 }
 
-void paxlog_logs_remove(void)
+void paxlog_instances_remove(void)
 {
 	for (unsigned int slot = 0; slot < PAXLOG_LOGS_MAX; slot++) {
-		struct paxlog_log *log = paxlog_log_at(slot);
+		struct paxlog_instance *log = paxlog_instance_at(slot);
 
 		if (!log)
 			continue;
 		/* Unloading cannot fail any more, so not even a fatal signal ends this wait. */
-		while (paxlog_log_remove(log, HZ) < 0)
+		while (paxlog_instance_remove(log, HZ) < 0)
 			pr_warn_once("%s: waiting for %s to answer\n", log->name, log->disk_path);
-		paxlog_log_put(log);
+		paxlog_instance_put(log);
 	}
 }
