@@ -30,8 +30,8 @@ define kbuild
 mkdir -p $(2) && find $(2) -xtype l -delete && \
 find Kbuild kmod uapi $(wildcard tests/kunit) \( -name '*.[ch]' -o -name Kbuild \) \
 	! -name '*.mod.c' -printf '%p\n' | while read -r file; do \
-	[ -L $(2)/$$file ] || { mkdir -p $(2)/$$(dirname $$file) && \
-		ln -s $(CURDIR)/$$file $(2)/$$file; } || exit; \
+	[ $(2)/$$file -ef $$file ] || { mkdir -p $(2)/$$(dirname $$file) && \
+		ln -sf $(CURDIR)/$$file $(2)/$$file; } || exit; \
 done && $(MAKE) -C $(1) M=$(2) $(3)
 endef
 

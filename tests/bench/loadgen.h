@@ -34,7 +34,7 @@ extern const struct system paxlog_system, libraft_system;
 /* Call once the system is ready, just before the first append. */
 void meter_start(const struct load *load);
 bool meter_running(void);
-/* Records the acknowledgement of an append that began at @start_ns. Any thread may call it. */
+/* Records the acknowledgment of an append that began at @start_ns. Any thread may call it. */
 void meter_record(uint64_t start_ns);
 uint64_t meter_acknowledged(void);
 /* Prints entries a second, and the median and 99th percentile of latency in microseconds. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Times a run: a warm-up, then a window in which acknowledgements are counted. */
+/* Times a run: a warm-up, then a window in which acknowledgments are counted. */
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +41,7 @@ bool meter_running(void)
 	return !window_end_ns;
 }
 
-/* The window opens and closes on an acknowledgement, so that it spans whole batches. */
+/* The window opens and closes on an acknowledgment, so that it spans whole batches. */
 void meter_record(uint64_t start_ns)
 {
 	uint64_t now = now_ns(), count = ++acknowledged, unset = 0;
