@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <glob.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "attach.h"
+#include "guard.h"
+#include "label.h"
+
+static bool holds_member(const char *path, uint64_t id)
+{
+	struct label label;
+
+	return label_read(path, &label) == LABEL_VALID && label.id == id;
+}
+
+/* What lies beneath a mapped device or a RAID shows the same label, but cannot be claimed. */
+static bool is_free(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC);
+
+	return fd >= 0 && !close(fd);
+}
+
+static const char *search_block_devices(const char *log, uint64_t id)
+{
+	const char *match = NULL;
+	glob_t devices = { 0 };
+
+	glob("/sys/class/block/*", 0, NULL, &devices);
+	for (size_t i = 0; i < devices.gl_pathc; i++) {
+		const char *path = text("/dev/%s", basename(devices.gl_pathv[i]));
+
+		if (!is_free(path) || !holds_member(path, id))
+			continue;
+		if (match)
+			die("both %s and %s hold log '%s'; name the newer with '%s up DEVICE'",
+			    match, path, log, command_for(log));
+		match = path;
+	}
+	globfree(&devices);
+	return match;
+}
+
+void attach_locate(struct disk *disk, const char *log, const struct registration *registration)
+{
+	const char *path = registration->device;
+
+	if (!holds_member(path, registration->id))
+		path = search_block_devices(log, registration->id);
+	if (!path)
+		die("cannot find log '%s' on %s (%s) or any other disk; %s '%s up DEVICE', %s", log,
+		    registration->device,
+		    access(registration->device, R_OK) ? text("%m") : "it holds something else",
+		    "if it has moved run", command_for(log),
+		    "and if it is lost 'peer replace' on another node");
+	disk_identify(disk, path);
+}
+
+bool attach_is_up(struct state *state, const char *log, const struct disk *disk)
+{
+	const char *file;
+
+	if (!state_fetch(state, log))
+		return false;
+	if (disk_is_behind(disk, state->device_number))
+		return true;
+	file = loop_backing_file(state->device_number);
+	die("log '%s' is already up on %s, not %s; take it down, or name another log with -L", log,
+	    file ? file : state->device, disk->path);
+}
+
+void attach_send(struct request *request, struct disk *disk, const char *action)
+{
+	netlink_load();
+	mnl_attr_put_strz(request->message, PAXLOG_A_DEVICE, disk_offer(disk));
+	request_run(request, action);
+	disk_release(disk);
+}
+
+void attach_open(const char *log, struct disk *disk)
+{
+	struct request request;
+
+	request_start(&request, PAXLOG_CMD_UP, log, 0);
+	attach_send(&request, disk, text("bring log '%s' up from %s", log, disk->path));
+}
+
+void attach_poll(struct state *state, const char *log)
+{
+	state_require(state, log, "go on");
+	if (state->phase > PAXLOG_NL_PHASE_RUNNING && !state->stop_errno)
+		die("log '%s' is going down; let '%s down' finish first", log, command_for(log));
+	if (state->stop_errno)
+		die("log '%s' has stopped: %s; '%s down' releases its device", log,
+		    state->stop_reason, command_for(log));
+}
+
+void attach_await(struct state *state, const char *log)
+{
+	attach_poll(state, log);
+	while (state->phase != PAXLOG_NL_PHASE_RUNNING) {
+		pause_briefly();
+		attach_poll(state, log);
+	}
+}
+
+bool attach_finish(struct state *state, const char *log, const struct disk *disk)
+{
+	struct registration registration = { .device = disk->path };
+	bool changed;
+
+	attach_await(state, log);
+	registration.id = state->self.id;
+	changed = guard_lift(log);
+	return registry_write(log, &registration) || changed;
+}
+
+bool detach(const char *log, bool force)
+{
+	struct request request;
+	struct state state;
+
+	if (registry_has(log))
+		guard_set(log);
+	if (!state_fetch(&state, log))
+		return false;
+	request_start(&request, PAXLOG_CMD_DOWN, log, 0);
+	if (force)
+		mnl_attr_put(request.message, PAXLOG_A_FORCE, 0, "");
+	if (request_send(&request)) {
+		if (state_fetch(&state, log) && state.phase == PAXLOG_NL_PHASE_RUNNING)
+			guard_lift(log);
+		request_die(&request, text("take log '%s' down", log));
+	}
+	return !request.attrs.at[PAXLOG_A_UNCHANGED];
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include <linux/xxhash.h>
+
+#include "store/layout.h"
+
+#include "disk.h"
+#include "label.h"
+
+static enum label_kind kind_of(const struct paxlog_super *super)
+{
+	size_t start = offsetof(struct paxlog_super, format);
+
+	if (memcmp(super->magic, PAXLOG_MAGIC, sizeof(super->magic)) != 0)
+		return LABEL_NONE;
+	if (le64_to_cpu(super->checksum) !=
+		    xxh64((const char *)super + start, PAXLOG_BLOCK_SIZE - start, 0) ||
+	    le32_to_cpu(super->format) != PAXLOG_FORMAT)
+		return LABEL_UNUSABLE;
+	return LABEL_VALID;
+}
+
+static void decode(struct label *label, const struct paxlog_super *super)
+{
+	const struct paxlog_addr *addr = &super->contacts[0].contact.addr;
+
+	memcpy(label->cluster_id, super->cluster_id, sizeof(label->cluster_id));
+	label->id = le64_to_cpu(super->id);
+	label->serial = le32_to_cpu(super->serial);
+	label->election = le32_to_cpu(super->election);
+	snprintf(label->name, sizeof(label->name), "%.*s", PAXLOG_NAME_SIZE - 1, super->name);
+	memcpy(label->address.ip, addr->ip, sizeof(addr->ip));
+	label->address.port = le16_to_cpu(addr->port);
+	label->has_peers = super->contacts[1].contact.id;
+	label->retired = super->retired;
+}
+
+enum label_kind label_read(const char *path, struct label *label)
+{
+	_Alignas(PAXLOG_BLOCK_SIZE) char block[PAXLOG_BLOCK_SIZE];
+	int fd = disk_open_direct(path, O_RDONLY);
+	enum label_kind best = LABEL_UNREADABLE;
+
+	memset(label, 0, sizeof(*label));
+	if (fd < 0)
+		return best;
+	for (off_t copy = 0; copy < PAXLOG_SUPER_COPIES && best != LABEL_VALID; copy++) {
+		memset(block, 0, sizeof(block));
+		if (pread(fd, block, sizeof(block), copy * PAXLOG_SUPER_STRIDE * sizeof(block)) >=
+		    0)
+			best = max(best, kind_of((void *)block));
+	}
+	close(fd);
+	if (best == LABEL_VALID)
+		decode(label, (void *)block);
+	return best;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whose disk this is, from its superblock, with no help from the module. */
+#ifndef PAXLOG_CLI_LABEL_H
+#define PAXLOG_CLI_LABEL_H
+
+#include "token.h"
+#include "util.h"
+
+enum label_kind {
+	LABEL_UNREADABLE, /* errno says why */
+	LABEL_NONE,
+	LABEL_UNUSABLE, /* a log whose every superblock is damaged, or of an unknown format */
+	LABEL_VALID,
+};
+
+struct label {
+	uint8_t cluster_id[PAXLOG_CLUSTER_ID_SIZE];
+	uint64_t id;
+	uint32_t serial;
+	uint32_t election;
+	char name[PAXLOG_NAME_SIZE];
+	struct address address;
+	bool has_peers;
+	bool retired; /* the member was removed or replaced, and knows it */
+};
+
+enum label_kind label_read(const char *path, struct label *label);
+
+#endif

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* JSON for programs, and labelled lines for people. */
+#ifndef PAXLOG_CLI_OUTPUT_H
+#define PAXLOG_CLI_OUTPUT_H
+
+#include <json.h>
+
+#include "util.h"
+
+/* Takes @value. */
+void json_put(json_object *object, const char *key, json_object *value);
+void json_put_null(json_object *object, const char *key);
+void json_put_number(json_object *object, const char *key, uint64_t value);
+void json_put_bool(json_object *object, const char *key, bool value);
+/* An empty or NULL @string is null. */
+void json_put_string(json_object *object, const char *key, const char *string);
+/* As text under @key if it is UTF-8, or else in base 64 under @binary_key. */
+void json_put_bytes(json_object *object, const char *key, const char *binary_key, const void *data,
+		    size_t size);
+/* Bytes that are not UTF-8 become '?'. */
+json_object *json_string_of(const char *string);
+void json_append(json_object *array, json_object *value);
+/* Prints it as one line, and frees it. */
+void json_print(json_object *object);
+
+#define COLOUR_GOOD "\033[32m"
+#define COLOUR_BAD "\033[31m"
+
+bool use_colour(void);
+const char *coloured(const char *colour, const char *string);
+__printf(2, 3) void print_field(const char *label, const char *format, ...);
+
+#endif
