@@ -36,6 +36,7 @@ done && $(MAKE) -C $(1) M=$(2) $(3)
 endef
 
 KDIR_BUILD = $(BUILD)/kdir$(subst /,-,$(realpath $(KDIR)))
+MODULE_RELEASE = $$(modinfo -F vermagic paxlog.ko | cut -d' ' -f1)
 
 module:
 	@test -e $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
@@ -50,7 +51,9 @@ tools:
 install: all
 	$(MAKE) -C $(KDIR) M=$(KDIR_BUILD) \
 		$(if $(DESTDIR),INSTALL_MOD_PATH=$(abspath $(DESTDIR))) DEPMOD=true modules_install
-	$(if $(DESTDIR),,depmod -a $$(modinfo -F vermagic paxlog.ko | cut -d' ' -f1))
+	$(if $(DESTDIR),,depmod -a $(MODULE_RELEASE))
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/paxlog/$(MODULE_RELEASE) \
+		kmod/api/paxlog_kernel.h Module.symvers
 	$(MAKE) -C userspace-tools O=$(BUILD)/tools PREFIX=$(PREFIX) \
 		DESTDIR=$(abspath $(DESTDIR)) install
 
@@ -58,7 +61,10 @@ install: all
 module-%: setup
 	+@kernel=$$(tests/vm/kernel $*) && $(call kbuild,$$kernel/build,$(BUILD)/$${kernel##*/}, \
 		W=1 KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES= \
-		$(if $(filter debug,$*),PAXLOG_KUNIT=y) modules)
+		$(if $(filter debug,$*),PAXLOG_KUNIT=y) modules) && \
+	$(MAKE) -C $$kernel/build M=$(BUILD)/$${kernel##*/}/kmod/examples/counter \
+		W=1 KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES= KCPPFLAGS=-I$(CURDIR)/kmod/api \
+		KBUILD_EXTRA_SYMBOLS=$(BUILD)/$${kernel##*/}/Module.symvers modules
 
 # What a guest finds in its PATH.
 programs: tools selftest-programs
