@@ -19,7 +19,7 @@ export BUILD
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module tools install setup programs selftest-programs bench-programs sim-programs \
+.PHONY: all module kdir-module tools install setup programs selftest-programs bench-programs sim-programs \
 	demo shell test bench soak lint format clean
 
 all: module tools
@@ -36,19 +36,21 @@ done && $(MAKE) -C $(1) M=$(2) $(3)
 endef
 
 KDIR_BUILD = $(BUILD)/kdir$(subst /,-,$(realpath $(KDIR)))
-MODULE_RELEASE = $$(modinfo -F vermagic paxlog.ko | cut -d' ' -f1)
+MODULE_RELEASE = $$(modinfo -F vermagic $(KDIR_BUILD)/paxlog.ko | cut -d' ' -f1)
 
-module:
+module: kdir-module
+	cp $(KDIR_BUILD)/paxlog.ko $(KDIR_BUILD)/Module.symvers .
+
+kdir-module:
 	@test -e $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
 		"install linux-headers-$$(uname -r), or set KDIR." >&2; exit 1; }
 	+@$(call kbuild,$(KDIR),$(KDIR_BUILD),modules)
-	cp $(KDIR_BUILD)/paxlog.ko $(KDIR_BUILD)/Module.symvers .
 
 tools:
 	$(MAKE) -C userspace-tools O=$(BUILD)/tools all
 
 # Kbuild runs depmod even in a staging tree, where its output would end up in a package.
-install: all
+install: kdir-module tools
 	$(MAKE) -C $(KDIR) M=$(KDIR_BUILD) \
 		$(if $(DESTDIR),INSTALL_MOD_PATH=$(abspath $(DESTDIR))) DEPMOD=true modules_install
 	$(if $(DESTDIR),,depmod -a $(MODULE_RELEASE))

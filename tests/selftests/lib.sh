@@ -267,7 +267,7 @@ cluster_down()
 	[[ ! -d /sys/module/paxlog ]] || wait_for 20 rmmod paxlog || return
 	for node in $(nodes); do
 		[[ ! -b /dev/vd$node ]] || blkdiscard --force "/dev/vd$node" 2>/dev/null || return
-		printf '%s\n' "link delete dev port-$node" "netns delete $node" | ip -batch - || return
+		ip link delete dev "port-$node" && ip netns delete "$node" || return
 	done
 	nft delete table bridge cluster &&
 		ip link delete dev switch &&
