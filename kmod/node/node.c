@@ -30,7 +30,7 @@ int paxlog_node_open(struct paxlog_node *node, const char *path, struct net *ns,
 	node->view.first.seq = 1;
 	node->view.next.seq = 1;
 
-	err = paxlog_disk_open(&node->disk, path, paxlog_worker_io_done, why);
+	err = paxlog_bdev_open(&node->disk, path, paxlog_worker_io_done, why);
 	if (err)
 		return err;
 	node->workqueue = alloc_workqueue("paxlog", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
@@ -44,7 +44,7 @@ int paxlog_node_open(struct paxlog_node *node, const char *path, struct net *ns,
 destroy_workqueue:
 	destroy_workqueue(node->workqueue);
 close_disk:
-	paxlog_disk_close(&node->disk);
+	paxlog_bdev_close(&node->disk);
 	return -ENOMEM;
 }
 
@@ -146,7 +146,7 @@ void paxlog_node_close(struct paxlog_node *node)
 	timer_delete_sync(&node->timer);
 	cancel_delayed_work_sync(&node->wake_work);
 	paxlog_net_destroy(node->net);
-	paxlog_disk_close(&node->disk);
+	paxlog_bdev_close(&node->disk);
 	memzero_explicit(&node->network, sizeof(node->network));
 }
 
@@ -168,7 +168,7 @@ int paxlog_node_read(struct paxlog_node *node, u64 block, u32 count, void *data)
 	if (err)
 		return err;
 
-	paxlog_disk_read(&node->disk, block, count, data);
+	paxlog_bdev_read(&node->disk, block, count, data);
 
 	spin_lock_irq(&node->lock);
 	if (!--node->disk_readers && node->stopping)

@@ -29,14 +29,14 @@
 #include <linux/wait.h>
 
 #include "node/budget.h"
-#include "node/disk.h"
+#include "node/bdev.h"
 #include "node/net.h"
 #include "replica/replica.h"
 
 struct paxlog_node {
 	/* Constant once started. */
 	struct paxlog_host host;
-	struct paxlog_disk disk;
+	struct paxlog_bdev disk;
 	struct paxlog_net *net;
 	const struct paxlog_archive *archive; /* once @refusal has been PAXLOG_OK */
 	struct workqueue_struct *workqueue;
@@ -53,7 +53,6 @@ struct paxlog_node {
 	struct list_head calls;
 	enum paxlog_result refusal; /* why it takes no jobs: PAXLOG_DOWN until it first runs */
 	enum paxlog_phase phase;
-	enum paxlog_result stopped_by;
 	bool started, stopping, closed;
 	unsigned int disk_readers;
 	wait_queue_head_t progress; /* for those who start and stop it */
@@ -133,7 +132,7 @@ enum paxlog_result paxlog_node_enqueue(struct paxlog_node *node, struct paxlog_r
  */
 int paxlog_node_call(struct paxlog_node *node, int (*fn)(struct paxlog_node *node, void *arg),
 		     void *arg);
-/* For cursors: as paxlog_disk_read(), unless the node has stopped. */
+/* For cursors: as paxlog_bdev_read(), unless the node has stopped. */
 int paxlog_node_read(struct paxlog_node *node, u64 block, u32 count, void *data);
 
 #endif

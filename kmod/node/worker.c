@@ -62,7 +62,7 @@ enum paxlog_result paxlog_node_enqueue(struct paxlog_node *node, struct paxlog_r
 	return refusal;
 }
 
-void paxlog_worker_io_done(struct paxlog_disk *disk, struct paxlog_io *io)
+void paxlog_worker_io_done(struct paxlog_bdev *disk, struct paxlog_io *io)
 {
 	struct paxlog_node *node = container_of(disk, struct paxlog_node, disk);
 	unsigned long flags;
@@ -129,7 +129,7 @@ static void host_send(struct paxlog_host *host, struct paxlog_packet *packet)
 
 static void host_submit(struct paxlog_host *host, struct paxlog_io *io)
 {
-	paxlog_disk_submit(&node_of(host)->disk, io);
+	paxlog_bdev_submit(&node_of(host)->disk, io);
 }
 
 static void host_publish(struct paxlog_host *host, const struct paxlog_view *view)
@@ -189,9 +189,10 @@ static void set_phase(struct paxlog_node *node)
 	} else if (status->stopped_by) {
 		refusal = status->stopped_by;
 	}
+	if (node->phase == PAXLOG_PHASE_RUNNING && refusal != PAXLOG_DOWN)
+		pr_warn("%pg: stopping: %s\n", node->disk.bdev, paxlog_result_text(refusal));
 
 	spin_lock_irq(&node->lock);
-	WRITE_ONCE(node->stopped_by, status->stopped_by);
 	WRITE_ONCE(node->phase, status->phase);
 	if (!node->stopping)
 		smp_store_release(&node->refusal, refusal); /* see paxlog_node_error() */

@@ -10,6 +10,6 @@ extern const struct paxlog_net_ops paxlog_worker_net_ops;
 void paxlog_worker_init(struct paxlog_node *node);
 /* Asks for a round, from any context. */
 void paxlog_worker_kick(struct paxlog_node *node);
-void paxlog_worker_io_done(struct paxlog_disk *disk, struct paxlog_io *io);
+void paxlog_worker_io_done(struct paxlog_bdev *disk, struct paxlog_io *io);
 
 #endif

@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A log's block device: the replica's asynchronous I/O, and readers' synchronous reads. */
-#ifndef _PAXLOG_NODE_DISK_H
-#define _PAXLOG_NODE_DISK_H
+#ifndef _PAXLOG_NODE_BDEV_H
+#define _PAXLOG_NODE_BDEV_H
 
 #include <linux/blkdev.h>
 #include <linux/workqueue.h>
 
 #include "base/io.h"
 
-struct paxlog_disk {
+struct paxlog_bdev {
 	struct file *file; /* holds the exclusive claim */
 	struct block_device *bdev;
 	bool submit_inline;
 	struct bio_set bios;
 	/* Called from any context, interrupts included. */
-	void (*done)(struct paxlog_disk *disk, struct paxlog_io *io);
+	void (*done)(struct paxlog_bdev *disk, struct paxlog_io *io);
 
 	/* Whatever may wait for the device. Two items, so that bad blocks do not delay writes. */
 	struct workqueue_struct *workqueue;
@@ -26,18 +26,18 @@ struct paxlog_disk {
 };
 
 /* Opens @path exclusively. A failure that has a cause worth naming sets @why. */
-int paxlog_disk_open(struct paxlog_disk *disk, const char *path,
-		     void (*done)(struct paxlog_disk *disk, struct paxlog_io *io),
+int paxlog_bdev_open(struct paxlog_bdev *disk, const char *path,
+		     void (*done)(struct paxlog_bdev *disk, struct paxlog_io *io),
 		     const char **why);
 /* No I/O may be in flight. The device is free once the caller returns to user space. */
-void paxlog_disk_close(struct paxlog_disk *disk);
+void paxlog_bdev_close(struct paxlog_bdev *disk);
 
 /* Never waits, even for a device that hangs. */
-void paxlog_disk_submit(struct paxlog_disk *disk, struct paxlog_io *io);
+void paxlog_bdev_submit(struct paxlog_bdev *disk, struct paxlog_io *io);
 /* As PAXLOG_IO_READ, but returns when done. @data may also come from kmalloc(). */
-void paxlog_disk_read(struct paxlog_disk *disk, u64 block, u32 count, void *data);
+void paxlog_bdev_read(struct paxlog_bdev *disk, u64 block, u32 count, void *data);
 
-static inline u64 paxlog_disk_blocks(const struct paxlog_disk *disk)
+static inline u64 paxlog_bdev_blocks(const struct paxlog_bdev *disk)
 {
 	return div_u64(bdev_nr_bytes(disk->bdev), PAXLOG_BLOCK_SIZE);
 }

@@ -7,14 +7,14 @@
 #include <linux/sched/mm.h>
 #include <linux/vmalloc.h>
 
-#include "node/disk.h"
+#include "node/bdev.h"
 
 #define SECTORS_PER_BLOCK (PAXLOG_BLOCK_SIZE >> SECTOR_SHIFT)
 /* A block never crosses a page, so it takes at most one vector. */
 #define BLOCKS_PER_BIO BIO_MAX_VECS
 
 struct disk_bio {
-	struct paxlog_disk *disk;
+	struct paxlog_bdev *disk;
 	struct bio bio;
 };
 
@@ -26,7 +26,7 @@ static const blk_opf_t op_flags[] = {
 	[PAXLOG_IO_FLUSH] = REQ_OP_WRITE | REQ_SYNC | REQ_IDLE | REQ_PREFLUSH,
 };
 
-static struct bio *build_bio(struct paxlog_disk *disk, const struct paxlog_io *io, u32 skip,
+static struct bio *build_bio(struct paxlog_bdev *disk, const struct paxlog_io *io, u32 skip,
 			     struct bio_set *set, gfp_t gfp)
 {
 	u32 count = min(io->count - skip, BLOCKS_PER_BIO);
@@ -49,7 +49,7 @@ static struct bio *build_bio(struct paxlog_disk *disk, const struct paxlog_io *i
 }
 
 /* Submits all but the last bio of @io, and returns that one, which completes after the others. */
-static struct bio *build_chain(struct paxlog_disk *disk, const struct paxlog_io *io,
+static struct bio *build_chain(struct paxlog_bdev *disk, const struct paxlog_io *io,
 			       struct bio_set *set)
 {
 	struct bio *bio = build_bio(disk, io, 0, set, GFP_NOIO);
@@ -70,7 +70,7 @@ static void finish_read(const struct paxlog_io *io)
 		invalidate_kernel_vmap_range(io->data, io->count * PAXLOG_BLOCK_SIZE);
 }
 
-static int read_and_wait(struct paxlog_disk *disk, u64 block, u32 count, void *data)
+static int read_and_wait(struct paxlog_bdev *disk, u64 block, u32 count, void *data)
 {
 	struct paxlog_io io = {
 		.op = PAXLOG_IO_READ, .block = block, .count = count, .data = data
@@ -84,20 +84,20 @@ static int read_and_wait(struct paxlog_disk *disk, u64 block, u32 count, void *d
 }
 
 /* After a failed read: keeps every block that the device can still give. */
-static void salvage(struct paxlog_disk *disk, u64 block, u32 count, void *data)
+static void salvage(struct paxlog_bdev *disk, u64 block, u32 count, void *data)
 {
 	for (; count; count--, block++, data += PAXLOG_BLOCK_SIZE)
 		if (read_and_wait(disk, block, 1, data))
 			memset(data, 0, PAXLOG_BLOCK_SIZE);
 }
 
-void paxlog_disk_read(struct paxlog_disk *disk, u64 block, u32 count, void *data)
+void paxlog_bdev_read(struct paxlog_bdev *disk, u64 block, u32 count, void *data)
 {
 	if (read_and_wait(disk, block, count, data))
 		salvage(disk, block, count, data);
 }
 
-static void defer(struct paxlog_disk *disk, struct paxlog_io *io, struct list_head *list,
+static void defer(struct paxlog_bdev *disk, struct paxlog_io *io, struct list_head *list,
 		  struct work_struct *work)
 {
 	unsigned long flags;
@@ -108,7 +108,7 @@ static void defer(struct paxlog_disk *disk, struct paxlog_io *io, struct list_he
 	spin_unlock_irqrestore(&disk->lock, flags);
 }
 
-static struct paxlog_io *take_deferred(struct paxlog_disk *disk, struct list_head *list)
+static struct paxlog_io *take_deferred(struct paxlog_bdev *disk, struct list_head *list)
 {
 	struct paxlog_io *io;
 
@@ -122,7 +122,7 @@ static struct paxlog_io *take_deferred(struct paxlog_disk *disk, struct list_hea
 
 static void end_io(struct bio *bio)
 {
-	struct paxlog_disk *disk = container_of(bio, struct disk_bio, bio)->disk;
+	struct paxlog_bdev *disk = container_of(bio, struct disk_bio, bio)->disk;
 	bool would_block = bio->bi_status == BLK_STS_AGAIN && (bio->bi_opf & REQ_NOWAIT);
 	int err = blk_status_to_errno(bio->bi_status);
 	struct paxlog_io *io = bio->bi_private;
@@ -135,12 +135,15 @@ static void end_io(struct bio *bio)
 	} else {
 		if (io->op == PAXLOG_IO_READ)
 			finish_read(io);
+		if (err)
+			pr_err_ratelimited("%pg: error %d writing %u blocks at %llu\n", disk->bdev,
+					   err, io->count, io->block);
 		io->error = err;
 		disk->done(disk, io);
 	}
 }
 
-static void submit_last(struct paxlog_disk *disk, struct paxlog_io *io, struct bio *bio)
+static void submit_last(struct paxlog_bdev *disk, struct paxlog_io *io, struct bio *bio)
 {
 	container_of(bio, struct disk_bio, bio)->disk = disk;
 	bio->bi_private = io;
@@ -150,7 +153,7 @@ static void submit_last(struct paxlog_disk *disk, struct paxlog_io *io, struct b
 
 static void submit_deferred(struct work_struct *work)
 {
-	struct paxlog_disk *disk = container_of(work, struct paxlog_disk, submit_work);
+	struct paxlog_bdev *disk = container_of(work, struct paxlog_bdev, submit_work);
 	unsigned int noio = memalloc_noio_save();
 	struct paxlog_io *io;
 
@@ -161,7 +164,7 @@ static void submit_deferred(struct work_struct *work)
 
 static void salvage_deferred(struct work_struct *work)
 {
-	struct paxlog_disk *disk = container_of(work, struct paxlog_disk, salvage_work);
+	struct paxlog_bdev *disk = container_of(work, struct paxlog_bdev, salvage_work);
 	unsigned int noio = memalloc_noio_save();
 	struct paxlog_io *io;
 
@@ -173,7 +176,7 @@ static void salvage_deferred(struct work_struct *work)
 	memalloc_noio_restore(noio);
 }
 
-void paxlog_disk_submit(struct paxlog_disk *disk, struct paxlog_io *io)
+void paxlog_bdev_submit(struct paxlog_bdev *disk, struct paxlog_io *io)
 {
 	struct bio *bio = NULL;
 
@@ -241,8 +244,8 @@ static struct file *open_exclusive(const char *path, const char **why)
 	return file;
 }
 
-int paxlog_disk_open(struct paxlog_disk *disk, const char *path,
-		     void (*done)(struct paxlog_disk *disk, struct paxlog_io *io), const char **why)
+int paxlog_bdev_open(struct paxlog_bdev *disk, const char *path,
+		     void (*done)(struct paxlog_bdev *disk, struct paxlog_io *io), const char **why)
 {
 	int err;
 
@@ -289,7 +292,7 @@ put_file:
 	return err;
 }
 
-void paxlog_disk_close(struct paxlog_disk *disk)
+void paxlog_bdev_close(struct paxlog_bdev *disk)
 {
 	destroy_workqueue(disk->workqueue);
 	bioset_exit(&disk->bios);
