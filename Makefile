@@ -19,8 +19,8 @@ export BUILD
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module kdir-module tools install setup programs selftest-programs bench-programs sim-programs \
-	demo shell test bench soak lint format clean
+.PHONY: all module kdir-module tools install setup programs selftest-programs \
+	bench-programs sim-programs demo shell test bench soak lint format clean
 
 all: module tools
 
