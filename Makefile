@@ -55,7 +55,7 @@ install: kdir-module tools
 		$(if $(DESTDIR),INSTALL_MOD_PATH=$(abspath $(DESTDIR))) DEPMOD=true modules_install
 	$(if $(DESTDIR),,depmod -a $(MODULE_RELEASE))
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/paxlog/$(MODULE_RELEASE) \
-		kmod/api/paxlog_kernel.h Module.symvers
+		kmod/api/paxlog_kernel.h $(KDIR_BUILD)/Module.symvers
 	$(MAKE) -C userspace-tools O=$(BUILD)/tools PREFIX=$(PREFIX) \
 		DESTDIR=$(abspath $(DESTDIR)) install
 
