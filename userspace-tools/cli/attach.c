@@ -32,7 +32,7 @@ static const char *search_block_devices(const char *log, uint64_t id)
 	for (size_t i = 0; i < devices.gl_pathc; i++) {
 		const char *path = text("/dev/%s", basename(devices.gl_pathv[i]));
 
-		if (!is_free(path) || !holds_member(path, id))
+		if (!holds_member(path, id) || !is_free(path))
 			continue;
 		if (match)
 			die("both %s and %s hold log '%s'; name the newer with '%s up DEVICE'",
@@ -47,14 +47,15 @@ void attach_locate(struct disk *disk, const char *log, const struct registration
 {
 	const char *path = registration->device;
 
-	if (!holds_member(path, registration->id))
+	if (!holds_member(path, registration->id)) {
+		const char *why = access(path, R_OK) ? text("%m") : "it holds something else";
+
 		path = search_block_devices(log, registration->id);
-	if (!path)
-		die("cannot find log '%s' on %s (%s) or any other disk; %s '%s up DEVICE', %s", log,
-		    registration->device,
-		    access(registration->device, R_OK) ? text("%m") : "it holds something else",
-		    "if it has moved run", command_for(log),
-		    "and if it is lost 'peer replace' on another node");
+		if (!path)
+			die("cannot find log '%s' on %s (%s) or any disk; %s '%s up DEVICE', %s",
+			    log, registration->device, why, "if it has moved run", command_for(log),
+			    "and if it is lost 'peer replace' on another node");
+	}
 	disk_identify(disk, path);
 }
 
@@ -121,10 +122,11 @@ bool detach(const char *log, bool force)
 {
 	struct request request;
 	struct state state;
+	bool is_up = state_fetch(&state, log);
 
-	if (registry_has(log))
+	if (is_up || registry_has(log))
 		guard_set(log);
-	if (!state_fetch(&state, log))
+	if (!is_up)
 		return false;
 	request_start(&request, PAXLOG_CMD_DOWN, log, 0);
 	if (force)

@@ -65,7 +65,7 @@ static void confirm_running(struct format *format)
 	memcpy(label.name, state->self.name, sizeof(label.name));
 	difference = format->differs(format, &label);
 	if (difference)
-		die("%s is in use: log '%s' is up on it, and %s; to start afresh, run '%s down' first",
+		die("%s is in use by log '%s', and %s; to start afresh, run '%s down' first",
 		    format->disk.path, state->log, difference, command_for(state->log));
 }
 

@@ -61,7 +61,7 @@ static const char *differs(const struct format *format, const struct label *labe
 {
 	const struct join *join = (const struct join *)format;
 
-	/* Once a member has joined, "peer add" prints nothing, and a repeated pipeline gives that. */
+	/* A repeated "peer add | join" gives no token, once the member has joined. */
 	if (!join->has_token && !label->has_peers)
 		die_token(TOKEN_EMPTY);
 	if (!join->has_token)

@@ -40,7 +40,7 @@ static void decode(struct label *label, const struct paxlog_super *super)
 
 enum label_kind label_read(const char *path, struct label *label)
 {
-	_Alignas(PAXLOG_BLOCK_SIZE) char block[PAXLOG_BLOCK_SIZE];
+	char block[PAXLOG_BLOCK_SIZE] __aligned(PAXLOG_BLOCK_SIZE);
 	int fd = disk_open_direct(path, O_RDONLY);
 	enum label_kind best = LABEL_UNREADABLE;
 

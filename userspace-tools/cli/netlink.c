@@ -13,7 +13,7 @@ static int collect(const struct nlattr *attr, void *data)
 {
 	struct attrs *attrs = data;
 
-	if (mnl_attr_get_type(attr) < ARRAY_SIZE(attrs->at))
+	if (mnl_attr_get_type(attr) <= PAXLOG_A_MAX)
 		attrs->at[mnl_attr_get_type(attr)] = attr;
 	return MNL_CB_OK;
 }
@@ -113,7 +113,7 @@ static int on_reply(const struct nlmsghdr *message, void *data)
 
 static void exchange(struct request *request)
 {
-	_Alignas(struct nlmsghdr) char buffer[PAXLOG_NL_MESSAGE_MAX];
+	char buffer[PAXLOG_NL_MESSAGE_MAX] __aligned(MNL_ALIGNTO);
 	mnl_cb_t controls[NLMSG_ERROR + 1] = { [NLMSG_ERROR] = on_ack };
 	struct mnl_socket *socket = open_socket();
 	ssize_t result;
@@ -176,7 +176,7 @@ static bool find_family(void)
 
 	version = attr_number(request.attrs.at[CTRL_ATTR_VERSION]);
 	if (version != PAXLOG_FAMILY_VERSION)
-		die("the module has interface %u and this command %u; install both from one release",
+		die("the module has interface %u, this command %u; install both from one release",
 		    version, PAXLOG_FAMILY_VERSION);
 	family_id = attr_number(request.attrs.at[CTRL_ATTR_FAMILY_ID]);
 	if (request.attrs.at[CTRL_ATTR_MCAST_GROUPS])
@@ -267,7 +267,7 @@ bool request_run(struct request *request, const char *action)
 
 void netlink_listen(void (*ready)(void *data), mnl_cb_t each, void *data)
 {
-	_Alignas(struct nlmsghdr) char buffer[PAXLOG_NL_MESSAGE_MAX];
+	char buffer[PAXLOG_NL_MESSAGE_MAX] __aligned(MNL_ALIGNTO);
 
 	if (!find_family())
 		die("cannot listen for events: the module is not loaded; run 'modprobe paxlog'");

@@ -21,8 +21,8 @@ struct request {
 	int error; /* once sent: 0 or an errno */
 	char reason[256]; /* with @error: its cause, in words */
 	struct attrs attrs; /* of @reply */
-	_Alignas(struct nlmsghdr) char buffer[PAXLOG_NL_MESSAGE_MAX];
-	_Alignas(struct nlmsghdr) char reply[PAXLOG_NL_MESSAGE_MAX];
+	char buffer[PAXLOG_NL_MESSAGE_MAX] __aligned(MNL_ALIGNTO);
+	char reply[PAXLOG_NL_MESSAGE_MAX] __aligned(MNL_ALIGNTO);
 };
 
 /* Ends the command if the module cannot be loaded. */

@@ -39,33 +39,33 @@ static size_t utf8_span(const void *data, size_t size)
 	return done;
 }
 
-static void put(json_object *object, const char *key, json_object *value)
+static void put(struct json_object *object, const char *key, struct json_object *value)
 {
 	if (json_object_object_add_ex(object, key, value, JSON_C_OBJECT_ADD_KEY_IS_NEW))
 		must(NULL);
 }
 
-void json_put(json_object *object, const char *key, json_object *value)
+void json_put(struct json_object *object, const char *key, struct json_object *value)
 {
 	put(object, key, must(value));
 }
 
-void json_put_null(json_object *object, const char *key)
+void json_put_null(struct json_object *object, const char *key)
 {
 	put(object, key, NULL);
 }
 
-void json_put_number(json_object *object, const char *key, uint64_t value)
+void json_put_number(struct json_object *object, const char *key, uint64_t value)
 {
 	json_put(object, key, json_object_new_uint64(value));
 }
 
-void json_put_bool(json_object *object, const char *key, bool value)
+void json_put_bool(struct json_object *object, const char *key, bool value)
 {
 	json_put(object, key, json_object_new_boolean(value));
 }
 
-json_object *json_string_of(const char *string)
+struct json_object *json_string_of(const char *string)
 {
 	char *copy = text("%s", string);
 	size_t size = strlen(copy), done = 0;
@@ -75,7 +75,7 @@ json_object *json_string_of(const char *string)
 	return json_object_new_string(copy);
 }
 
-void json_put_string(json_object *object, const char *key, const char *string)
+void json_put_string(struct json_object *object, const char *key, const char *string)
 {
 	if (string && *string)
 		json_put(object, key, json_string_of(string));
@@ -83,8 +83,8 @@ void json_put_string(json_object *object, const char *key, const char *string)
 		json_put_null(object, key);
 }
 
-void json_put_bytes(json_object *object, const char *key, const char *binary_key, const void *data,
-		    size_t size)
+void json_put_bytes(struct json_object *object, const char *key, const char *binary_key,
+		    const void *data, size_t size)
 {
 	size_t room = (size + 2) / 3 * 4 + 1;
 	char *encoded;
@@ -99,13 +99,13 @@ void json_put_bytes(json_object *object, const char *key, const char *binary_key
 	free(encoded);
 }
 
-void json_append(json_object *array, json_object *value)
+void json_append(struct json_object *array, struct json_object *value)
 {
 	if (json_object_array_add(array, must(value)))
 		must(NULL);
 }
 
-void json_print(json_object *object)
+void json_print(struct json_object *object)
 {
 	puts(must((void *)json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE)));
 	json_object_put(object);

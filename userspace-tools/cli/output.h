@@ -8,20 +8,20 @@
 #include "util.h"
 
 /* Takes @value. */
-void json_put(json_object *object, const char *key, json_object *value);
-void json_put_null(json_object *object, const char *key);
-void json_put_number(json_object *object, const char *key, uint64_t value);
-void json_put_bool(json_object *object, const char *key, bool value);
+void json_put(struct json_object *object, const char *key, struct json_object *value);
+void json_put_null(struct json_object *object, const char *key);
+void json_put_number(struct json_object *object, const char *key, uint64_t value);
+void json_put_bool(struct json_object *object, const char *key, bool value);
 /* An empty or NULL @string is null. */
-void json_put_string(json_object *object, const char *key, const char *string);
+void json_put_string(struct json_object *object, const char *key, const char *string);
 /* As text under @key if it is UTF-8, or else in base 64 under @binary_key. */
-void json_put_bytes(json_object *object, const char *key, const char *binary_key, const void *data,
-		    size_t size);
+void json_put_bytes(struct json_object *object, const char *key, const char *binary_key,
+		    const void *data, size_t size);
 /* Bytes that are not UTF-8 become '?'. */
-json_object *json_string_of(const char *string);
-void json_append(json_object *array, json_object *value);
+struct json_object *json_string_of(const char *string);
+void json_append(struct json_object *array, struct json_object *value);
 /* Prints it as one line, and frees it. */
-void json_print(json_object *object);
+void json_print(struct json_object *object);
 
 #define COLOUR_GOOD "\033[32m"
 #define COLOUR_BAD "\033[31m"

@@ -11,7 +11,7 @@
 
 static void print_entry(const struct paxlog_entry *entry, bool as_json)
 {
-	json_object *json;
+	struct json_object *json;
 
 	if (!as_json) {
 		fwrite_unlocked(entry->data, 1, entry->size, stdout);

@@ -112,7 +112,7 @@ bool registry_write(const char *log, const struct registration *registration)
 
 void registry_remove(const char *log)
 {
-	const char *paths[] = { tmpfiles_path(log), registry_path(log) };
+	const char *const paths[] = { tmpfiles_path(log), registry_path(log) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		if (!unlink(paths[i]))

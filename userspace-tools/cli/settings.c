@@ -107,7 +107,7 @@ static const char *value_of(const struct setting *setting, const struct attrs *v
 
 static void print_json(const struct setting *only, const struct attrs *values)
 {
-	json_object *json = must(json_object_new_object());
+	struct json_object *json = must(json_object_new_object());
 
 	for (const struct setting *at = settings; at < settings + ARRAY_SIZE(settings); at++) {
 		if (only && at != only)

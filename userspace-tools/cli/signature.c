@@ -11,7 +11,7 @@
 
 static void read_block(const struct disk *disk, uint64_t offset, char *block)
 {
-	_Alignas(SIGNATURE_BLOCK_SIZE) char aligned[SIGNATURE_BLOCK_SIZE] = { 0 };
+	char aligned[SIGNATURE_BLOCK_SIZE] __aligned(SIGNATURE_BLOCK_SIZE) = { 0 };
 	int fd = disk_open_direct(disk->path, O_RDONLY);
 
 	if (fd < 0 || pread(fd, aligned, sizeof(aligned), offset - offset % sizeof(aligned)) < 0)

@@ -10,14 +10,16 @@
 
 #define SIGNATURE_BLOCK_SIZE 4096
 
+struct signature {
+	uint64_t offset;
+	size_t size;
+	char block[SIGNATURE_BLOCK_SIZE]; /* the one around @offset, as it was */
+};
+
 struct signatures {
 	const char *description; /* of the first thing found, or NULL for a blank disk */
 	size_t count;
-	struct signature {
-		uint64_t offset;
-		size_t size;
-		char block[SIGNATURE_BLOCK_SIZE]; /* the one around @offset, as it was */
-	} * found;
+	struct signature *found; /* the caller frees it */
 };
 
 /* On a claimed disk. */

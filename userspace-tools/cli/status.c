@@ -40,9 +40,9 @@ static struct member own_member(const struct state *state)
 	return self;
 }
 
-static json_object *member_json(const struct member *member)
+static struct json_object *member_json(const struct member *member)
 {
-	json_object *json = must(json_object_new_object());
+	struct json_object *json = must(json_object_new_object());
 	double silent_s = (double)member->silent_us / 1e6;
 
 	json_put_string(json, "name", member->name);
@@ -61,9 +61,9 @@ static json_object *member_json(const struct member *member)
 	return json;
 }
 
-static json_object *members_json(const struct state *state, bool with_self)
+static struct json_object *members_json(const struct state *state, bool with_self)
 {
-	json_object *array = must(json_object_new_array());
+	struct json_object *array = must(json_object_new_array());
 	struct member self = own_member(state);
 
 	if (with_self)
@@ -73,9 +73,9 @@ static json_object *members_json(const struct state *state, bool with_self)
 	return array;
 }
 
-static void put_snapshot(json_object *json, const struct state *state)
+static void put_snapshot(struct json_object *json, const struct state *state)
 {
-	json_object *snapshot;
+	struct json_object *snapshot;
 
 	if (!state->has_snapshot) {
 		json_put_null(json, "snapshot");
@@ -87,12 +87,12 @@ static void put_snapshot(json_object *json, const struct state *state)
 	json_put(json, "snapshot", snapshot);
 }
 
-static void put_disk(json_object *json, const struct state *state)
+static void put_disk(struct json_object *json, const struct state *state)
 {
-	json_object *damage = must(json_object_new_array());
+	struct json_object *damage = must(json_object_new_array());
 
 	for (size_t i = 0; i < state->damage_count; i++) {
-		json_object *range = must(json_object_new_object());
+		struct json_object *range = must(json_object_new_object());
 
 		json_put_number(range, "first", state->damage[i].first);
 		json_put_number(range, "last", state->damage[i].last);
@@ -105,7 +105,8 @@ static void put_disk(json_object *json, const struct state *state)
 
 static void print_json(const struct state *state, const struct problems *problems)
 {
-	json_object *json = must(json_object_new_object()), *list = must(json_object_new_array());
+	struct json_object *json = must(json_object_new_object()),
+			   *list = must(json_object_new_array());
 
 	json_put_string(json, "log", state->log);
 	json_put_string(json, "cluster_id", format_cluster_id(state->cluster_id));
@@ -147,7 +148,7 @@ static void add_row(struct libscols_table *table, const struct member *member, b
 {
 	struct libscols_line *line = must(scols_table_new_line(table, NULL));
 	bool seen = !is_self && member->silent_us != NEVER;
-	const char *cells[] = {
+	const char *const cells[] = {
 		member->name,
 		format_address(&member->address),
 		standing_name(member->standing),

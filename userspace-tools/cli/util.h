@@ -10,6 +10,9 @@
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #endif
+#ifndef __aligned
+#define __aligned(size) __attribute__((__aligned__(size)))
+#endif
 #ifndef __printf
 #define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
 #endif

@@ -172,7 +172,7 @@ static void map_ipv4(struct in6_addr *ip, const struct in_addr *ipv4)
 	memcpy(ip->s6_addr + IPV4_AT, ipv4, sizeof(*ipv4));
 }
 
-static void resolve(const char *input, const char *host, struct in6_addr *ip)
+static void look_up_host(const char *input, const char *host, struct in6_addr *ip)
 {
 	struct addrinfo hints = { .ai_socktype = SOCK_STREAM }, *found;
 	struct in_addr ipv4;
@@ -214,7 +214,7 @@ struct address parse_address(const char *input)
 	struct address address;
 	struct in6_addr ip;
 
-	resolve(input, split_port(input, &address.port), &ip);
+	look_up_host(input, split_port(input, &address.port), &ip);
 	if (!is_unicast(&ip))
 		die_address(input,
 			    "give the one address at which the other members reach the node");

@@ -14,6 +14,8 @@
  *
  * The store is whatever the log's commands make of it. A change is appended and then played like
  * everyone else's, so each copy gives a cas the same outcome. A get plays up to a barrier.
+ *
+ *   cc -D_GNU_SOURCE -o paxlog-kv kv.c $(pkg-config --cflags --libs libpaxlog)
  */
 #include <errno.h>
 #include <fcntl.h>
