@@ -88,7 +88,7 @@ struct paxlog_net {
 	struct paxlog_dial dials[PAXLOG_MEMBERS_MAX];
 	unsigned long next_run, next_tick; /* in jiffies */
 
-	/* Guards what follows. Only the owner changes @wanted and @links, so it reads them freely. */
+	/* Guards the rest. Only the owner changes @wanted and @links, so it reads them freely. */
 	spinlock_t lock;
 	struct paxlog_net_config wanted;
 	bool reconfigure; /* @wanted is newer than @config */

@@ -260,9 +260,10 @@ static void adopt_arrival(struct paxlog_net *net)
 	net->ops->link(net->owner, link->peer, true);
 }
 
-static int lane_budget(const struct paxlog_net *net)
+/* A lane's turn also ends with the jiffy, so that a slow cipher does not delay heartbeats. */
+static bool turn_lasts(const struct paxlog_net *net, unsigned long began_at, u32 moved_bytes)
 {
-	return BUDGET_BYTES / net->link_count;
+	return moved_bytes < BUDGET_BYTES / net->link_count && !time_after(jiffies, began_at);
 }
 
 static void deliver(struct paxlog_net *net, struct list_head *packets)
@@ -278,10 +279,12 @@ static void deliver(struct paxlog_net *net, struct list_head *packets)
 /* Input waits in the socket until this takes it, so TCP itself holds back a fast sender. */
 static int lane_receive(struct paxlog_net *net, struct link_lane *lane)
 {
-	int budget, got, frames;
+	unsigned long began_at = jiffies;
 	LIST_HEAD(packets);
+	int got, frames;
+	u32 moved = 0;
 
-	for (budget = lane_budget(net); budget > 0; budget -= got) {
+	do {
 		u8 *data;
 		u32 space = paxlog_frame_space(&lane->reader, &data);
 
@@ -294,7 +297,8 @@ static int lane_receive(struct paxlog_net *net, struct link_lane *lane)
 			return frames;
 		if (frames)
 			lane->heard_at = jiffies;
-	}
+		moved += got;
+	} while (turn_lasts(net, began_at, moved));
 	net->ops->kick(net->owner);
 	return 0;
 }
@@ -349,11 +353,13 @@ void paxlog_net_send(struct paxlog_net *net, struct paxlog_packet *packet)
 
 static int lane_send(struct paxlog_net *net, struct link_lane *lane)
 {
-	int budget, sent;
+	unsigned long began_at = jiffies;
+	u32 moved = 0;
+	int sent;
 
-	if (time_after_eq(jiffies, lane->spoke_at + msecs_to_jiffies(KEEPALIVE_MS)))
+	if (time_after_eq(began_at, lane->spoke_at + msecs_to_jiffies(KEEPALIVE_MS)))
 		paxlog_frame_keepalive(&lane->writer);
-	for (budget = lane_budget(net); budget > 0; budget -= sent) {
+	do {
 		u8 *data;
 		u32 size = paxlog_frame_output(&lane->writer, &data);
 
@@ -364,7 +370,8 @@ static int lane_send(struct paxlog_net *net, struct link_lane *lane)
 			return sent == -EAGAIN ? 0 : sent;
 		paxlog_frame_sent(&lane->writer, sent);
 		lane->spoke_at = jiffies;
-	}
+		moved += sent;
+	} while (turn_lasts(net, began_at, moved));
 	net->ops->kick(net->owner);
 	return 0;
 }

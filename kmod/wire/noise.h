@@ -27,8 +27,8 @@ struct paxlog_noise {
 	u8 hash[PAXLOG_NOISE_KEY_SIZE];
 	u8 chain[PAXLOG_NOISE_KEY_SIZE];
 	u8 key[PAXLOG_NOISE_KEY_SIZE];
-	u8 ephemeral
-		[PAXLOG_NOISE_KEY_SIZE]; /* the initiator's: its secret, or else its public key */
+	/* The initiator's: it holds the secret half here, and the responder the public one. */
+	u8 ephemeral[PAXLOG_NOISE_KEY_SIZE];
 };
 
 /* One direction of a connection. At a message a nanosecond, the nonce lasts for centuries. */

@@ -10,7 +10,7 @@
 
 #define NODES 3
 #define FIRST_PORT 27700
-#define DEADLINE_MS 30000
+#define DEADLINE_S 30
 
 struct end {
 	struct paxlog_net *net;
@@ -81,10 +81,8 @@ static void run_round_by(struct kunit *test, unsigned long deadline, int line)
 
 #define run_until(test, condition)                                                \
 	do {                                                                      \
-		unsigned long deadline = jiffies + msecs_to_jiffies(DEADLINE_MS); \
-                                                                                  \
-		while (!(condition))                                              \
-			run_round_by(test, deadline, __LINE__);                   \
+		for (unsigned long began_at = jiffies; !(condition);)             \
+			run_round_by(test, began_at + DEADLINE_S * HZ, __LINE__); \
 	} while (0)
 
 static struct end *end_of(struct kunit *test, unsigned int i)
