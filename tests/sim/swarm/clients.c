@@ -106,10 +106,7 @@ static void retain(struct sim_node *node)
 
 static void resize(struct sim_node *node)
 {
-	/* Never so large that a joiner's smaller device would be refused. */
-	u64 most = sim_nodes[0].status.settings[PAXLOG_SETTING_CAPACITY];
-
-	sim_set(node, PAXLOG_SETTING_CAPACITY, sim_between(most / 2, most + most / 16));
+	sim_set(node, PAXLOG_SETTING_CAPACITY, sim_between(0, sim_layout(node).room));
 }
 
 static void transfer(struct sim_node *node)

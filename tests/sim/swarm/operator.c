@@ -64,6 +64,10 @@ static struct sim_node *new_machine(void)
 
 	sim_options.device_blocks = blocks + (sim_node_count ? sim_spread(1, blocks) - 1 : 0);
 	node = sim_new_node();
+	sim_for_each_node(other) {
+		if (sim_layout(other).room > sim_layout(node).room)
+			sim_excuse(node, PAXLOG_DEVICE_TOO_SMALL);
+	}
 	node->disk.blank = sim_one_in(2) ? 0 : sim_random();
 	if (sim_one_in(4))
 		node->disk.latency_us = sim_spread(20, 8 * SIM_MS);
@@ -75,6 +79,7 @@ static bool is_final(const struct sim_node *node)
 	switch (node->stopped_by) {
 	case PAXLOG_REMOVED:
 	case PAXLOG_TOKEN_REVOKED:
+	case PAXLOG_DEVICE_TOO_SMALL:
 	case PAXLOG_DAMAGED:
 		return true;
 	default:
@@ -104,6 +109,8 @@ static void restart_due(void *object, u64 starts)
 
 	if (node->replica || node->retired || node->starts != starts)
 		return;
+	if (node->stopped_by == PAXLOG_DEVICE_TOO_SMALL)
+		plan.device_blocks = 2 * node->params.device_blocks;
 	if (is_final(node)) {
 		sim_retire(node);
 		return;

@@ -47,7 +47,7 @@ static void draw_plan(void)
 		plan.device_blocks = PAXLOG_DEVICE_MIN / PAXLOG_BLOCK_SIZE;
 	} else {
 		sim_options.entry_max = PAXLOG_ENTRY_MAX_LOWEST << sim_one_in(4);
-		plan.device_blocks = sim_smallest_device() + sim_spread(1, 400);
+		plan.device_blocks = sim_smallest_device() + sim_spread(8, 1000) - 8;
 	}
 	sim_options.wake_us = sim_spread(1, 500);
 	sim_network.latency_us = sim_spread(20, 5 * SIM_MS);

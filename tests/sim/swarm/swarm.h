@@ -18,7 +18,7 @@ enum swarm_damage {
 
 struct swarm_plan {
 	u32 voters; /* to begin with */
-	u32 device_blocks; /* the founder's */
+	u32 device_blocks; /* the least */
 	enum swarm_damage damage;
 	u32 length_us;
 
