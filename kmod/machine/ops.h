@@ -24,14 +24,13 @@ enum paxlog_op {
 	 * struct paxlog_op_member, for these five. The value is the member's serial, which a join
 	 * token carries. They change the roster; the leader then brings the voters into line.
 	 */
-	PAXLOG_OP_MEMBER_ADD, /* name, addr, role. Repeating it renews an unused token. */
+	PAXLOG_OP_MEMBER_ADD, /* name, addr, duty. Repeating it renews an unused token. */
 	PAXLOG_OP_MEMBER_REMOVE, /* name */
 	PAXLOG_OP_MEMBER_REPLACE, /* name, and addr unless its port is 0 */
 	PAXLOG_OP_MEMBER_PROMOTE, /* name */
 	PAXLOG_OP_MEMBER_ADDRESS, /* name, addr */
 	/* The replica's own. */
 	PAXLOG_OP_MEMBER_BIND,
-	PAXLOG_OP_EXPIRE,
 
 	/* These never enter the log and have no body. */
 	PAXLOG_OP_BARRIER = 128, /* The value is the last entry that this node then shows. */

@@ -27,7 +27,10 @@ struct paxlog_request {
 	u64 deadline_us; /* U64_MAX for none */
 	u64 value;
 	enum paxlog_result result;
-	u64 number; /* the replica's */
+
+	/* Not for the host. */
+	u64 number;
+	void (*done)(struct paxlog_replica *replica, struct paxlog_request *request);
 };
 
 enum paxlog_start {

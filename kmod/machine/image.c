@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The machine as bytes, for checkpoints and transfers. One walk sizes, saves and loads it. */
+#include "machine/internal.h"
+
+struct walk {
+	struct paxlog_bytes *in; /* when loading */
+	u8 *out; /* when saving */
+	u32 size;
+	bool failed;
+};
+
+static void bytes(struct walk *walk, void *data, size_t size)
+{
+	if (walk->in) {
+		const void *saved = paxlog_bytes_take(walk->in, size);
+
+		walk->failed |= !saved;
+		if (saved)
+			memcpy(data, saved, size);
+	} else if (walk->out) {
+		memcpy(walk->out + walk->size, data, size);
+	}
+	walk->size += size;
+}
+
+static void words(struct walk *walk, void *data, size_t size)
+{
+	for (u64 *word = data; size; word++, size -= sizeof(*word)) {
+		__le64 saved = cpu_to_le64(*word);
+
+		bytes(walk, &saved, sizeof(saved));
+		if (walk->in)
+			*word = le64_to_cpu(saved);
+	}
+}
+
+static bool walk_machine(struct walk *walk, struct paxlog_machine *machine)
+{
+	struct paxlog_ledger *ledger = &machine->ledger;
+
+	bytes(walk, &machine->roster, sizeof(machine->roster));
+	words(walk, ledger, sizeof(*ledger));
+	words(walk, machine->sessions, sizeof(machine->sessions));
+	if (ledger->waypoint_count > paxlog_waypoints_max(machine) ||
+	    ledger->producer_count > paxlog_producers_max(machine))
+		return false;
+	words(walk, machine->waypoints, ledger->waypoint_count * sizeof(*machine->waypoints));
+	words(walk, machine->producers, ledger->producer_count * sizeof(*machine->producers));
+	if (ledger->forgotten_through)
+		words(walk, machine->forgotten, paxlog_forgotten_words(machine) * sizeof(u64));
+
+	/* A member that is sent this state skips its own requests, and learns their fate here. */
+	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++) {
+		const struct paxlog_session *session = &machine->sessions[slot];
+
+		if (session->next - session->floor > paxlog_window(machine->entry_max))
+			return false;
+		for (u64 number = session->floor; number != session->next; number++)
+			words(walk, paxlog_result_slot(machine, slot, number), sizeof(u64));
+	}
+	return !walk->failed;
+}
+
+u32 paxlog_machine_save(const struct paxlog_machine *machine, u8 *out)
+{
+	struct walk walk = { .out = out };
+
+	walk_machine(&walk, (struct paxlog_machine *)machine);
+	return walk.size;
+}
+
+static bool ledger_valid(const struct paxlog_machine *machine)
+{
+	const struct paxlog_ledger *ledger = &machine->ledger;
+
+	for (u32 i = 0; i < ledger->waypoint_count; i++)
+		if (machine->waypoints[i].position.offset > ledger->next.offset)
+			return false;
+	return ledger->first.seq && ledger->first.seq <= ledger->next.seq &&
+	       ledger->first.offset <= ledger->next.offset && ledger->next.offset < 1ULL << 62 &&
+	       ledger->snapshot.start <= ledger->snapshot.end &&
+	       ledger->snapshot.end <= ledger->next.offset &&
+	       ledger->draft.start <= ledger->next.offset &&
+	       ledger->draft_done <= ledger->draft.size && paxlog_settings_valid(ledger->settings);
+}
+
+bool paxlog_machine_load(struct paxlog_machine *machine, struct paxlog_bytes *bytes)
+{
+	struct walk walk = { .in = bytes };
+
+	if (!walk_machine(&walk, machine) || !paxlog_roster_valid(machine) ||
+	    !ledger_valid(machine))
+		return false;
+	paxlog_roster_changed(machine);
+	return true;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PAXLOG_MACHINE_INTERNAL_H
+#define _PAXLOG_MACHINE_INTERNAL_H
+
+#include "machine/machine.h"
+
+/* One request being applied. */
+struct paxlog_call {
+	struct paxlog_machine *machine;
+	struct paxlog_sink *sink;
+	const void *args; /* the fixed part of the body */
+	struct paxlog_bytes rest;
+	u64 value;
+};
+
+static inline u32 paxlog_producers_max(const struct paxlog_machine *machine)
+{
+	return paxlog_window(machine->entry_max) / 4;
+}
+
+static inline u32 paxlog_forgotten_words(const struct paxlog_machine *machine)
+{
+	return paxlog_window(machine->entry_max) * 8;
+}
+
+static inline u32 paxlog_waypoints_max(const struct paxlog_machine *machine)
+{
+	return max(paxlog_window(machine->entry_max) / 16, 16U);
+}
+
+static inline u64 *paxlog_result_slot(const struct paxlog_machine *machine, int slot, u64 number)
+{
+	u32 window = paxlog_window(machine->entry_max);
+
+	return &machine->results[slot * window + (number & (window - 1))];
+}
+
+/* ledger.c */
+u64 paxlog_ledger_span(const struct paxlog_ledger *ledger);
+bool paxlog_ledger_fits(const struct paxlog_machine *machine, u32 size);
+void paxlog_ledger_trim(struct paxlog_machine *machine, struct paxlog_position first);
+/* Checks the rest of the body, and counts its records. Returns 0 if it is malformed. */
+u32 paxlog_ledger_count(const struct paxlog_call *call, enum paxlog_record_kind kind);
+void paxlog_ledger_emit(struct paxlog_call *call, u32 entries);
+enum paxlog_result paxlog_do_append(struct paxlog_call *call);
+enum paxlog_result paxlog_do_trim(struct paxlog_call *call);
+
+/* producer.c */
+enum paxlog_result paxlog_do_append_if(struct paxlog_call *call);
+
+/* retention.c */
+void paxlog_retention_note(struct paxlog_machine *machine);
+/* Trims what the settings let go; and, for retention by size, until @needed bytes fit. */
+void paxlog_retention_run(struct paxlog_machine *machine, u32 needed);
+void paxlog_retention_trimmed(struct paxlog_machine *machine);
+
+/* snapshot.c */
+void paxlog_snapshot_discard(struct paxlog_ledger *ledger);
+enum paxlog_result paxlog_do_snapshot_begin(struct paxlog_call *call);
+enum paxlog_result paxlog_do_snapshot_piece(struct paxlog_call *call);
+enum paxlog_result paxlog_do_snapshot_commit(struct paxlog_call *call);
+
+/* settings.c */
+void paxlog_settings_init(struct paxlog_machine *machine);
+bool paxlog_settings_valid(const u64 settings[PAXLOG_SETTINGS]);
+enum paxlog_result paxlog_do_set(struct paxlog_call *call);
+
+/* roster.c */
+void paxlog_roster_changed(struct paxlog_machine *machine);
+bool paxlog_roster_valid(const struct paxlog_machine *machine);
+enum paxlog_result paxlog_do_member_add(struct paxlog_call *call);
+enum paxlog_result paxlog_do_member_remove(struct paxlog_call *call);
+enum paxlog_result paxlog_do_member_replace(struct paxlog_call *call);
+enum paxlog_result paxlog_do_member_promote(struct paxlog_call *call);
+enum paxlog_result paxlog_do_member_address(struct paxlog_call *call);
+enum paxlog_result paxlog_do_member_bind(struct paxlog_call *call);
+
+#endif

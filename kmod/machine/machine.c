@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Applying entries: each member's requests once and in order, with their results kept. */
+#include "machine/internal.h"
+
+#define RESULT_SHIFT 56
+
+static const struct {
+	enum paxlog_result (*apply)(struct paxlog_call *call);
+	u32 args_size;
+} ops[] = {
+#define OP(name, apply, args) [PAXLOG_OP_##name] = { apply, sizeof(struct args) }
+	[PAXLOG_OP_APPEND] = { paxlog_do_append, 0 },
+	OP(APPEND_IF, paxlog_do_append_if, paxlog_op_condition),
+	OP(TRIM, paxlog_do_trim, paxlog_op_trim),
+	OP(SNAPSHOT_BEGIN, paxlog_do_snapshot_begin, paxlog_op_snapshot_begin),
+	OP(SNAPSHOT_PIECE, paxlog_do_snapshot_piece, paxlog_op_snapshot_piece),
+	OP(SNAPSHOT_COMMIT, paxlog_do_snapshot_commit, paxlog_op_snapshot_piece),
+	OP(SET, paxlog_do_set, paxlog_op_set),
+	OP(MEMBER_ADD, paxlog_do_member_add, paxlog_op_member),
+	OP(MEMBER_REMOVE, paxlog_do_member_remove, paxlog_op_member),
+	OP(MEMBER_REPLACE, paxlog_do_member_replace, paxlog_op_member),
+	OP(MEMBER_PROMOTE, paxlog_do_member_promote, paxlog_op_member),
+	OP(MEMBER_ADDRESS, paxlog_do_member_address, paxlog_op_member),
+	OP(MEMBER_BIND, paxlog_do_member_bind, paxlog_op_bind),
+#undef OP
+};
+
+static void *table(size_t count, size_t size)
+{
+	return kvcalloc(count, size, GFP_KERNEL | __GFP_NOWARN);
+}
+
+/* Applying never allocates, so it cannot fail on one member and not on another. */
+struct paxlog_machine *paxlog_machine_create(u32 entry_max)
+{
+	struct paxlog_machine *machine = table(1, sizeof(*machine));
+
+	if (!machine)
+		return NULL;
+	machine->entry_max = entry_max;
+	machine->results =
+		table((size_t)PAXLOG_MEMBERS_MAX * paxlog_window(entry_max), sizeof(u64));
+	machine->waypoints = table(paxlog_waypoints_max(machine), sizeof(*machine->waypoints));
+	machine->producers = table(paxlog_producers_max(machine), sizeof(*machine->producers));
+	machine->forgotten = table(paxlog_forgotten_words(machine), sizeof(u64));
+	if (!machine->results || !machine->waypoints || !machine->producers ||
+	    !machine->forgotten) {
+		paxlog_machine_destroy(machine);
+		return NULL;
+	}
+	machine->ledger.first.seq = 1;
+	machine->ledger.next.seq = 1;
+	paxlog_settings_init(machine);
+	return machine;
+}
+
+void paxlog_machine_destroy(struct paxlog_machine *machine)
+{
+	if (!machine)
+		return;
+	kvfree(machine->results);
+	kvfree(machine->waypoints);
+	kvfree(machine->producers);
+	kvfree(machine->forgotten);
+	kvfree(machine);
+}
+
+void paxlog_machine_found(struct paxlog_machine *machine, const struct paxlog_member *founder)
+{
+	machine->roster.members[0] = *founder;
+	machine->roster.serials = founder->serial;
+	paxlog_roster_wanted(&machine->roster, &machine->roster.config);
+	paxlog_roster_changed(machine);
+	machine->ledger.settings[PAXLOG_SETTING_CAPACITY] = paxlog_capacity_max(machine->room);
+}
+
+static bool take_request(struct paxlog_bytes *bytes, u8 *op, struct paxlog_bytes *body)
+{
+	const struct paxlog_request_header *header = paxlog_bytes_take(bytes, sizeof(*header));
+
+	if (!header)
+		return false;
+	*op = le32_to_cpu(header->word) >> 24;
+	body->size = le32_to_cpu(header->word) & 0xffffff;
+	body->data = paxlog_bytes_take(bytes, body->size);
+	return body->data;
+}
+
+const struct paxlog_bundle_header *paxlog_bundle_check(u32 entry_max, const void *data, u32 size)
+{
+	struct paxlog_bytes bytes = { data, size };
+	const struct paxlog_bundle_header *bundle = paxlog_bytes_take(&bytes, sizeof(*bundle));
+	u32 window = paxlog_window(entry_max), count;
+	u64 floor, first;
+
+	if (!bundle || size > paxlog_bundle_max(entry_max) - sizeof(struct paxlog_entry_header))
+		return NULL;
+	floor = le64_to_cpu(bundle->floor);
+	first = le64_to_cpu(bundle->first);
+	count = le32_to_cpu(bundle->count);
+	return count && count <= window && floor <= first && first - floor <= window - count &&
+			       first < 1ULL << 63 ?
+		       bundle :
+		       NULL;
+}
+
+/*
+ * A bare high-water mark would not do: if request n is lost and n + 1 applied, the resent n would
+ * be dropped. Only the floor may skip a request.
+ */
+bool paxlog_session_admit(struct paxlog_session *session, const struct paxlog_bundle_header *bundle)
+{
+	u64 run = le64_to_cpu(bundle->run);
+
+	if (run >> 32 > session->run >> 32)
+		*session = (struct paxlog_session){ .run = run };
+	if (run != session->run)
+		return false;
+	session->floor = max(session->floor, le64_to_cpu(bundle->floor));
+	session->next = max(session->next, session->floor);
+	if (le64_to_cpu(bundle->first) != session->next)
+		return false;
+	session->next += le32_to_cpu(bundle->count);
+	return true;
+}
+
+static enum paxlog_result apply_request(struct paxlog_call *call, struct paxlog_bytes *bytes)
+{
+	u8 op;
+
+	if (!take_request(bytes, &op, &call->rest) || op >= ARRAY_SIZE(ops) || !ops[op].apply)
+		return PAXLOG_MALFORMED;
+	call->args = paxlog_bytes_take(&call->rest, ops[op].args_size);
+	return call->args ? ops[op].apply(call) : PAXLOG_MALFORMED;
+}
+
+static void apply_bundle(struct paxlog_machine *machine, const struct paxlog_entry *entry,
+			 struct paxlog_sink *sink)
+{
+	struct paxlog_bytes bytes = { entry->data, le32_to_cpu(entry->header.size) };
+	const struct paxlog_bundle_header *bundle;
+	u64 number, end;
+	int slot;
+
+	bundle = paxlog_bundle_check(machine->entry_max, bytes.data, bytes.size);
+	slot = bundle ? paxlog_roster_by_id(&machine->roster, le64_to_cpu(bundle->origin)) : -1;
+	if (slot < 0 || !paxlog_session_admit(&machine->sessions[slot], bundle)) {
+		paxlog_mark(bundle_dropped);
+		return;
+	}
+	paxlog_bytes_take(&bytes, sizeof(*bundle));
+	end = machine->sessions[slot].next;
+	for (number = le64_to_cpu(bundle->first); number < end; number++) {
+		struct paxlog_call call = { .machine = machine, .sink = sink };
+		u64 result = apply_request(&call, &bytes);
+
+		*paxlog_result_slot(machine, slot, number) = result << RESULT_SHIFT | call.value;
+	}
+}
+
+enum paxlog_result paxlog_machine_result(const struct paxlog_machine *machine, int slot, u64 number,
+					 u64 *value)
+{
+	u64 word = *paxlog_result_slot(machine, slot, number);
+
+	*value = word & ((1ULL << RESULT_SHIFT) - 1);
+	return word >> RESULT_SHIFT < PAXLOG_RESULTS ? word >> RESULT_SHIFT : PAXLOG_UNKNOWN;
+}
+
+void paxlog_machine_apply(struct paxlog_machine *machine, const struct paxlog_entry *entry,
+			  struct paxlog_sink *sink)
+{
+	machine->now_ms = le64_to_cpu(entry->header.time_ms);
+	if (paxlog_entry_type(&entry->header) == PAXLOG_ENTRY_BUNDLE) {
+		apply_bundle(machine, entry, sink);
+	} else if (paxlog_entry_type(&entry->header) == PAXLOG_ENTRY_CONFIG) {
+		memcpy(&machine->roster.config, entry->data, sizeof(machine->roster.config));
+		paxlog_roster_changed(machine);
+	}
+	paxlog_retention_run(machine, 0);
+}

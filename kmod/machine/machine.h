@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What committed entries do. The state is a pure function of the log, so every member decides
+ * each request alike: its number, whether it is a repeat, whether it fits.
+ */
+#ifndef _PAXLOG_MACHINE_H
+#define _PAXLOG_MACHINE_H
+
+#include "base/entry.h"
+#include "base/result.h"
+#include "machine/ops.h"
+
+/* A bundle entry is this header, then @count requests, numbered from @first. */
+struct paxlog_bundle_header {
+	__le64 origin;
+	__le64 run;
+	__le64 floor; /* the origin is done with every request before this: it was seen or given up */
+	__le64 first;
+	__le32 count;
+} __packed;
+
+static_assert(sizeof(struct paxlog_bundle_header) == 36);
+
+struct paxlog_request_header {
+	__le32 word; /* the body's size, and the op in the top byte */
+} __packed;
+
+/* How far one member's requests have got. They are taken strictly in order. */
+struct paxlog_session {
+	u64 run;
+	u64 floor;
+	u64 next;
+};
+
+struct paxlog_member {
+	__le64 id; /* 0 until its token is used */
+	__le64 room;
+	__le64 expires_ms;
+	__le32 serial; /* never reused; 0 in an empty slot */
+	__le32 tail_max;
+	char name[PAXLOG_NAME_SIZE];
+	struct paxlog_addr addr;
+	u8 duty;
+	u8 leaving; /* removed, but reachable until consensus has let it go */
+} __packed;
+
+static_assert(sizeof(struct paxlog_member) == 116);
+
+struct paxlog_roster {
+	struct paxlog_member members[PAXLOG_MEMBERS_MAX];
+	struct paxlog_config config; /* the last one applied */
+	__le32 serials;
+} __packed;
+
+/* The archive's ends. Like each struct below, it is saved as a run of 64-bit words. */
+struct paxlog_ledger {
+	struct paxlog_position first;
+	struct paxlog_position next;
+	struct paxlog_snapshot snapshot;
+	struct paxlog_snapshot draft; /* being saved, if @draft_ticket is not 0 */
+	u64 draft_ticket;
+	u64 draft_done;
+	u64 tickets;
+	u64 appended_ms;
+	u64 full;
+	u64 settings[PAXLOG_SETTINGS];
+	u64 waypoint_count;
+	u64 producer_count;
+	u64 forgotten_through; /* the newest entry of any producer that has been forgotten */
+};
+
+/* Where retention may trim to, and the time of the last entry before it. */
+struct paxlog_waypoint {
+	struct paxlog_position position;
+	u64 time_ms;
+};
+
+#define PAXLOG_PRODUCER_HISTORY 16
+
+struct paxlog_producer {
+	u64 hash[2]; /* of its name */
+	u64 seq;
+	u64 entries[PAXLOG_PRODUCER_HISTORY]; /* what its last appends returned, by seq */
+};
+
+struct paxlog_machine {
+	u32 entry_max;
+	u64 now_ms; /* of the entry being applied */
+	u64 room; /* the smallest among the members, as is @tail_max */
+	u32 tail_max;
+	u64 version; /* counts changes to the roster and the settings */
+
+	struct paxlog_roster roster;
+	struct paxlog_ledger ledger;
+	struct paxlog_session sessions[PAXLOG_MEMBERS_MAX];
+	u64 *results; /* a window of them for each session, by request number */
+	struct paxlog_waypoint *waypoints;
+	struct paxlog_producer *producers;
+	u64 *forgotten; /* a Bloom filter of producers */
+};
+
+/* Where applied records go. It has room for an entry's worth. */
+struct paxlog_sink {
+	void (*append)(struct paxlog_sink *sink, const u8 *records, u32 size, u32 entries);
+};
+
+/* An empty machine, with no members. Returns NULL without memory. */
+struct paxlog_machine *paxlog_machine_create(u32 entry_max);
+void paxlog_machine_destroy(struct paxlog_machine *machine);
+/* Gives an empty machine its first member and its default settings. */
+void paxlog_machine_found(struct paxlog_machine *machine, const struct paxlog_member *founder);
+void paxlog_machine_apply(struct paxlog_machine *machine, const struct paxlog_entry *entry,
+			  struct paxlog_sink *sink);
+
+/* Returns the size of the saved state; with no @out, only that. */
+u32 paxlog_machine_save(const struct paxlog_machine *machine, u8 *out);
+/* Takes a saved state from @bytes into an empty machine. Returns false if it is malformed. */
+bool paxlog_machine_load(struct paxlog_machine *machine, struct paxlog_bytes *bytes);
+
+/* The bundle in these bytes, if they are a well-formed one. */
+const struct paxlog_bundle_header *paxlog_bundle_check(u32 entry_max, const void *data, u32 size);
+/* Whether @bundle is the next of its session, which then moves past it. */
+bool paxlog_session_admit(struct paxlog_session *session,
+			  const struct paxlog_bundle_header *bundle);
+/* The outcome of a request from the floor up to, but not including, its session's next. */
+enum paxlog_result paxlog_machine_result(const struct paxlog_machine *machine, int slot, u64 number,
+					 u64 *value);
+
+void paxlog_ledger_view(const struct paxlog_machine *machine, struct paxlog_view *view);
+u64 paxlog_ledger_used(const struct paxlog_machine *machine);
+/* When retention will next have something to drop, on the wall clock; or U64_MAX. */
+u64 paxlog_retention_due_ms(const struct paxlog_machine *machine);
+
+/* These return a slot, or -1. A member that is leaving is not found by its name. */
+int paxlog_roster_by_id(const struct paxlog_roster *roster, u64 id);
+int paxlog_roster_by_serial(const struct paxlog_roster *roster, u32 serial);
+int paxlog_roster_by_name(const struct paxlog_roster *roster, const char *name);
+/* The configuration that consensus should come to. */
+void paxlog_roster_wanted(const struct paxlog_roster *roster, struct paxlog_config *wanted);
+
+/* A quarter of the room is kept for an old and a new snapshot. */
+static inline u64 paxlog_capacity_max(u64 room)
+{
+	return room - room / 4;
+}
+
+#endif

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The members as the operator wants them. These are ordinary requests, decided once and from any
+ * node; the leader then steers consensus toward the result.
+ */
+#include "machine/internal.h"
+
+#define TOKEN_LIFE_MS (24 * 3600 * 1000ULL)
+
+#define for_each_member(member, roster)                        \
+	for (struct paxlog_member *member = (roster)->members; \
+	     member < (roster)->members + PAXLOG_MEMBERS_MAX; member++)
+
+static bool staying(const struct paxlog_member *member)
+{
+	return member->serial && !member->leaving;
+}
+
+int paxlog_roster_by_id(const struct paxlog_roster *roster, u64 id)
+{
+	for (int slot = 0; id && slot < PAXLOG_MEMBERS_MAX; slot++)
+		if (le64_to_cpu(roster->members[slot].id) == id)
+			return slot;
+	return -1;
+}
+
+int paxlog_roster_by_serial(const struct paxlog_roster *roster, u32 serial)
+{
+	for (int slot = 0; serial && slot < PAXLOG_MEMBERS_MAX; slot++)
+		if (le32_to_cpu(roster->members[slot].serial) == serial)
+			return slot;
+	return -1;
+}
+
+int paxlog_roster_by_name(const struct paxlog_roster *roster, const char *name)
+{
+	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++)
+		if (staying(&roster->members[slot]) &&
+		    !strncmp(roster->members[slot].name, name, PAXLOG_NAME_SIZE))
+			return slot;
+	return -1;
+}
+
+void paxlog_roster_wanted(const struct paxlog_roster *roster, struct paxlog_config *wanted)
+{
+	memset(wanted, 0, sizeof(*wanted));
+	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++) {
+		const struct paxlog_member *member = &roster->members[slot];
+
+		if (!member->id || member->leaving)
+			continue;
+		wanted->id[slot] = member->id;
+		if (member->duty == PAXLOG_DUTY_VOTER)
+			wanted->voters |= cpu_to_le16(BIT(slot));
+	}
+}
+
+/* Forgets members that have left, and finds the limits that every other one can meet. */
+void paxlog_roster_changed(struct paxlog_machine *machine)
+{
+	struct paxlog_roster *roster = &machine->roster;
+	u64 *preferred = &machine->ledger.settings[PAXLOG_SETTING_PREFERRED];
+
+	machine->room = U64_MAX;
+	machine->tail_max = U32_MAX;
+	for_each_member(member, roster) {
+		if (member->leaving &&
+		    paxlog_config_slot(&roster->config, le64_to_cpu(member->id)) < 0)
+			memset(member, 0, sizeof(*member));
+		if (member->id) {
+			machine->room = min(machine->room, le64_to_cpu(member->room));
+			machine->tail_max = min(machine->tail_max, le32_to_cpu(member->tail_max));
+		}
+	}
+	if (paxlog_roster_by_serial(roster, *preferred) < 0)
+		*preferred = 0;
+	machine->version++;
+}
+
+static bool name_valid(const char name[PAXLOG_NAME_SIZE])
+{
+	return name[0] && !name[PAXLOG_NAME_SIZE - 1];
+}
+
+bool paxlog_roster_valid(const struct paxlog_machine *machine)
+{
+	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++) {
+		const struct paxlog_member *member = &machine->roster.members[slot];
+
+		if (member->name[PAXLOG_NAME_SIZE - 1] || member->duty > PAXLOG_DUTY_LEARNER ||
+		    (member->id &&
+		     le32_to_cpu(member->tail_max) < paxlog_bundle_max(machine->entry_max)))
+			return false;
+	}
+	return paxlog_config_valid(&machine->roster.config);
+}
+
+static struct paxlog_member *named(const struct paxlog_call *call)
+{
+	const struct paxlog_op_member *args = call->args;
+	int slot = paxlog_roster_by_name(&call->machine->roster, args->name);
+
+	return slot < 0 ? NULL : &call->machine->roster.members[slot];
+}
+
+static bool same_address(const struct paxlog_member *member, const struct paxlog_addr *addr)
+{
+	return !memcmp(&member->addr, addr, sizeof(*addr));
+}
+
+static bool address_taken(struct paxlog_roster *roster, const struct paxlog_addr *addr,
+			  const struct paxlog_member *except)
+{
+	for_each_member(member, roster)
+		if (member != except && staying(member) && same_address(member, addr))
+			return true;
+	return false;
+}
+
+static u32 count_voters(struct paxlog_roster *roster, const struct paxlog_member *except,
+			bool bound)
+{
+	u32 count = 0;
+
+	for_each_member(member, roster)
+		count += member != except && staying(member) && member->duty == PAXLOG_DUTY_VOTER &&
+			 (member->id || !bound);
+	return count;
+}
+
+static enum paxlog_result done(struct paxlog_call *call, const struct paxlog_member *member,
+			       enum paxlog_result result)
+{
+	call->value = le32_to_cpu(member->serial);
+	paxlog_roster_changed(call->machine);
+	return result;
+}
+
+static void renew(const struct paxlog_machine *machine, struct paxlog_member *member)
+{
+	member->expires_ms = cpu_to_le64(machine->now_ms + TOKEN_LIFE_MS);
+}
+
+/* Returns the new member, or NULL if there is no slot for it. */
+static struct paxlog_member *invite(struct paxlog_call *call, const struct paxlog_addr *addr,
+				    u8 duty)
+{
+	struct paxlog_roster *roster = &call->machine->roster;
+	const struct paxlog_op_member *args = call->args;
+
+	for_each_member(member, roster) {
+		if (member->serial)
+			continue;
+		roster->serials = cpu_to_le32(le32_to_cpu(roster->serials) + 1);
+		member->serial = roster->serials;
+		memcpy(member->name, args->name, sizeof(member->name));
+		member->addr = *addr;
+		member->duty = duty;
+		renew(call->machine, member);
+		return member;
+	}
+	return NULL;
+}
+
+enum paxlog_result paxlog_do_member_add(struct paxlog_call *call)
+{
+	struct paxlog_roster *roster = &call->machine->roster;
+	const struct paxlog_op_member *args = call->args;
+	struct paxlog_member *member = named(call);
+
+	if (!name_valid(args->name) || !args->addr.port || args->duty > PAXLOG_DUTY_LEARNER)
+		return PAXLOG_MALFORMED;
+	if (member) {
+		if (!same_address(member, &args->addr) || member->duty != args->duty)
+			return PAXLOG_NAME_TAKEN;
+		renew(call->machine, member);
+		return done(call, member, PAXLOG_UNCHANGED);
+	}
+	if (address_taken(roster, &args->addr, NULL))
+		return PAXLOG_ADDRESS_TAKEN;
+	if (args->duty == PAXLOG_DUTY_VOTER &&
+	    count_voters(roster, NULL, false) == PAXLOG_VOTERS_MAX)
+		return PAXLOG_TOO_MANY_VOTERS;
+	member = invite(call, &args->addr, args->duty);
+	return member ? done(call, member, PAXLOG_OK) : PAXLOG_TOO_MANY_MEMBERS;
+}
+
+enum paxlog_result paxlog_do_member_remove(struct paxlog_call *call)
+{
+	struct paxlog_member *member = named(call);
+
+	if (!member)
+		return PAXLOG_NO_SUCH_MEMBER;
+	if (!count_voters(&call->machine->roster, member, true))
+		return PAXLOG_WOULD_LOSE_QUORUM;
+	member->leaving = true;
+	return done(call, member, PAXLOG_OK);
+}
+
+enum paxlog_result paxlog_do_member_replace(struct paxlog_call *call)
+{
+	struct paxlog_roster *roster = &call->machine->roster;
+	const struct paxlog_op_member *args = call->args;
+	struct paxlog_member *old = named(call), *member;
+	const struct paxlog_addr *addr;
+
+	if (!old)
+		return PAXLOG_NO_SUCH_MEMBER;
+	addr = args->addr.port ? &args->addr : &old->addr;
+	if (!old->id && same_address(old, addr)) {
+		renew(call->machine, old);
+		return done(call, old, PAXLOG_UNCHANGED);
+	}
+	if (address_taken(roster, addr, old))
+		return PAXLOG_ADDRESS_TAKEN;
+	if (!count_voters(roster, old, true))
+		return PAXLOG_WOULD_LOSE_QUORUM;
+	member = invite(call, addr, old->duty);
+	if (!member)
+		return PAXLOG_TOO_MANY_MEMBERS;
+	old->leaving = true;
+	return done(call, member, PAXLOG_OK);
+}
+
+enum paxlog_result paxlog_do_member_promote(struct paxlog_call *call)
+{
+	struct paxlog_member *member = named(call);
+
+	if (!member)
+		return PAXLOG_NO_SUCH_MEMBER;
+	if (member->duty == PAXLOG_DUTY_VOTER)
+		return done(call, member, PAXLOG_UNCHANGED);
+	if (count_voters(&call->machine->roster, NULL, false) == PAXLOG_VOTERS_MAX)
+		return PAXLOG_TOO_MANY_VOTERS;
+	member->duty = PAXLOG_DUTY_VOTER;
+	return done(call, member, PAXLOG_OK);
+}
+
+enum paxlog_result paxlog_do_member_address(struct paxlog_call *call)
+{
+	const struct paxlog_op_member *args = call->args;
+	struct paxlog_member *member = named(call);
+
+	if (!member)
+		return PAXLOG_NO_SUCH_MEMBER;
+	if (!args->addr.port)
+		return PAXLOG_MALFORMED;
+	if (same_address(member, &args->addr))
+		return done(call, member, PAXLOG_UNCHANGED);
+	/* It may be another's for a moment, or two members could never swap. */
+	member->addr = args->addr;
+	return done(call, member, PAXLOG_OK);
+}
+
+/* A token works for one identity only. A wiped disk has a new one, so it cannot vote again. */
+enum paxlog_result paxlog_do_member_bind(struct paxlog_call *call)
+{
+	struct paxlog_machine *machine = call->machine;
+	const struct paxlog_op_bind *args = call->args;
+	u64 capacity = machine->ledger.settings[PAXLOG_SETTING_CAPACITY];
+	int slot = paxlog_roster_by_serial(&machine->roster, le32_to_cpu(args->serial));
+	struct paxlog_member *member;
+
+	if (slot < 0 || machine->roster.members[slot].leaving)
+		return PAXLOG_TOKEN_REVOKED;
+	member = &machine->roster.members[slot];
+	if (member->id)
+		return member->id == args->id ? PAXLOG_UNCHANGED : PAXLOG_TOKEN_USED;
+	if (!args->id || paxlog_roster_by_id(&machine->roster, le64_to_cpu(args->id)) >= 0 ||
+	    le32_to_cpu(args->tail_max) < paxlog_bundle_max(machine->entry_max))
+		return PAXLOG_MALFORMED;
+	if (machine->now_ms > le64_to_cpu(member->expires_ms))
+		return PAXLOG_TOKEN_EXPIRED;
+	if (le64_to_cpu(args->room) <
+	    max(capacity + capacity / 8, paxlog_ledger_span(&machine->ledger)))
+		return PAXLOG_DEVICE_TOO_SMALL;
+	if (args->dry_run)
+		return PAXLOG_OK;
+
+	member->id = args->id;
+	member->room = args->room;
+	member->tail_max = args->tail_max;
+	machine->sessions[slot] = (struct paxlog_session){};
+	return done(call, member, PAXLOG_OK);
+}

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The applied state, as a checkpoint holds it and a transfer sends it: the last entry applied,
+ * the machine, and the archive's open block. It is the same bytes on every member.
+ */
+#include "replica/internal.h"
+
+u32 paxlog_state_save(const struct paxlog_replica *r, u8 *out)
+{
+	struct paxlog_point point = paxlog_log_point(&r->log, r->log.applied);
+	struct paxlog_disk_point saved = { cpu_to_le64(point.term), cpu_to_le64(point.index) };
+	u32 size = sizeof(saved);
+
+	if (!paxlog_has_state(r))
+		return 0;
+	if (out)
+		memcpy(out, &saved, size);
+	size += paxlog_machine_save(r->machine, out ? out + size : NULL);
+	return size + paxlog_archive_save(&r->store.archive, out ? out + size : NULL);
+}
+
+bool paxlog_state_load(struct paxlog_machine *machine, struct paxlog_point *point,
+		       struct paxlog_bytes *bytes)
+{
+	const struct paxlog_disk_point *saved = paxlog_bytes_take(bytes, sizeof(*saved));
+
+	if (!saved)
+		return false;
+	point->term = le64_to_cpu(saved->term);
+	point->index = le64_to_cpu(saved->index);
+	return point->index < 1ULL << 62 && paxlog_machine_load(machine, bytes);
+}
+
+static void save(struct paxlog_store *store, u8 *out)
+{
+	paxlog_state_save(container_of(store, struct paxlog_replica, store), out);
+}
+
+bool paxlog_state_checkpoint(struct paxlog_replica *r, bool last)
+{
+	if (!paxlog_checkpoint_begin(&r->store, paxlog_state_save(r, NULL), save,
+				     paxlog_apply_tail_block(r), last))
+		return false;
+	r->checkpoint_wanted = false;
+	return true;
+}
+
+void paxlog_state_reclaim(struct paxlog_replica *r)
+{
+	if (paxlog_apply_tail_block(r) > r->store.checkpoint.archive_tail)
+		r->checkpoint_wanted = true;
+}
