@@ -232,12 +232,13 @@ static const struct sim_node *state_fact(struct fact *facts, struct fact fact)
 	return NULL;
 }
 
+/* Not the whole view: a node that is catching up hides what the others have trimmed. */
 static u64 state_digest(const struct paxlog_status *status)
 {
-	struct paxlog_view view = status->view;
+	u64 words[] = { status->view.next.seq, status->view.next.offset, status->used,
+			status->full };
 
-	view.tail = 0;
-	return xxh64(&view, sizeof(view), xxh64(status->settings, sizeof(status->settings), 0));
+	return xxh64(words, sizeof(words), xxh64(status->settings, sizeof(status->settings), 0));
 }
 
 void sim_history_check_status(struct sim_node *node)
@@ -295,20 +296,22 @@ static bool is_plausible(const struct sim_request *request)
 	struct sim_node *node = request->node;
 	bool ending = node->status.phase >= PAXLOG_PHASE_STOPPING;
 
+	if (ending && request->result == node->status.stopped_by)
+		return !request->first_seq;
 	switch (request->result) {
 	case PAXLOG_UNKNOWN:
 		return ending || sim_clock(node) >= request->core.deadline_us;
 	case PAXLOG_NO_QUORUM:
 		return sim_clock(node) >= request->core.deadline_us && !request->first_seq;
-	case PAXLOG_DOWN:
-		return ending && !request->first_seq;
-	case PAXLOG_DISK_FAILED:
 	case PAXLOG_DAMAGED:
+		return request->op == PAXLOG_OP_REPAIR;
+	case PAXLOG_DOWN:
+	case PAXLOG_DISK_FAILED:
 	case PAXLOG_NO_MEMORY:
 	case PAXLOG_REMOVED:
 	case PAXLOG_SUPERSEDED:
 	case PAXLOG_BROKEN:
-		return sim_is_excused(node, request->result) && !request->first_seq;
+		return false;
 	default:
 		break;
 	}

@@ -6,6 +6,7 @@
 #include "network.h"
 #include "node.h"
 #include "request.h"
+#include "wire/message.h"
 
 #define RATE_ONE 1024
 #define IDLE_WINDOW_US (100 * SIM_MS)
@@ -113,8 +114,21 @@ static void post(struct sim_node *node, struct sim_input input)
 	wake(node);
 }
 
+/* A node that copies blocks from a damaged disk is left with the same gaps. */
+static void inherit_damage(struct sim_node *node, const struct paxlog_packet *packet)
+{
+	const struct paxlog_msg_header *header = (const void *)packet->data;
+
+	if (packet->size < sizeof(*header) || header->type != PAXLOG_MSG_BLOCKS)
+		return;
+	sim_for_each_node(source)
+		node->disk.damaged |= source->disk.damaged &&
+				      source->params.id == le64_to_cpu(header->from);
+}
+
 void sim_node_post_packet(struct sim_node *node, struct paxlog_packet *packet)
 {
+	inherit_damage(node, packet);
 	post(node, (struct sim_input){ INPUT_PACKET, .packet = packet });
 }
 

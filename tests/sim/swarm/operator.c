@@ -203,7 +203,8 @@ static void answered(struct sim_request *request)
 		conclude(request);
 		return;
 	}
-	sim_require(request->result <= PAXLOG_NO_MEMORY || request->result == PAXLOG_REMOVED ||
+	sim_require(request->result <= PAXLOG_NO_MEMORY ||
+			    request->result == request->node->status.stopped_by ||
 			    request->result == PAXLOG_WOULD_LOSE_QUORUM,
 		    request->node, "refuses %s: %s", sim_op_name(request->op),
 		    sim_result_name(request->result));
