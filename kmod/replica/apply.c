@@ -44,7 +44,7 @@ void paxlog_apply_view(const struct paxlog_replica *r, struct paxlog_view *view)
 	if (store->floor.offset > view->first.offset)
 		view->first = store->floor;
 	view->tail = max(view->tail, store->floor_tail);
-	if (view->snapshot.start < view->tail)
+	if (view->snapshot.start < view->tail || view->first.seq > view->snapshot.through + 1)
 		view->snapshot = (struct paxlog_snapshot){};
 }
 

@@ -61,18 +61,17 @@ void paxlog_barriers_ask(struct paxlog_replica *r)
 	}
 }
 
-void paxlog_barriers_finish(struct paxlog_replica *r)
+bool paxlog_barriers_finish(struct paxlog_replica *r)
 {
 	struct paxlog_barriers *b = &r->barriers;
 	struct paxlog_request *request, *next;
 
 	confirm(r);
-	if (list_empty(&b->asked) && !list_empty(&b->waiting))
-		paxlog_after(r, 1);
 	list_for_each_entry_safe(request, next, &b->confirmed, link) {
 		if (request->number > r->log.applied)
 			break;
 		request->value = r->view.next.seq - 1;
 		paxlog_request_finish(r, request, PAXLOG_OK);
 	}
+	return list_empty(&b->asked) && !list_empty(&b->waiting);
 }

@@ -294,7 +294,8 @@ void paxlog_forward_free(struct paxlog_replica *r);
 
 /* barrier.c */
 void paxlog_barriers_ask(struct paxlog_replica *r);
-void paxlog_barriers_finish(struct paxlog_replica *r);
+/* Returns whether others are now ready to be asked about. */
+bool paxlog_barriers_finish(struct paxlog_replica *r);
 
 /* apply.c */
 /* Returns false if it waits for an archive write. */

@@ -159,8 +159,7 @@ static void replicate(struct paxlog_replica *r)
 		if (was_leading)
 			lead(r);
 		paxlog_due(r, paxlog_consensus_run(c));
-	} while (paxlog_leading(r) && !was_leading);
-	paxlog_barriers_finish(r);
+	} while (paxlog_barriers_finish(r) || (paxlog_leading(r) && !was_leading));
 }
 
 static void write_disk(struct paxlog_replica *r)
