@@ -184,8 +184,10 @@ static void check_view(struct sim_node *node, const struct paxlog_view *view)
 		saved = history.saves[i].through == snapshot->through &&
 			history.saves[i].size == snapshot->size;
 	sim_require(saved, node, "shows a snapshot that nobody committed");
-	sim_require(!snapshot->end || view->first.seq <= snapshot->through + 1, node,
-		    "has trimmed past its snapshot");
+	/* A node that is catching up learns of a trim before it has the newer snapshot. */
+	sim_require(!snapshot->end || view->first.seq <= snapshot->through + 1 ||
+			    view->next.offset <= history.next.offset,
+		    node, "has trimmed past its snapshot");
 	sim_require(!snapshot->end || view->tail <= snapshot->start, node,
 		    "may overwrite its snapshot");
 }

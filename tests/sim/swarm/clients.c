@@ -90,9 +90,11 @@ static void tune(struct sim_node *node)
 	if (sim_one_in(3))
 		sim_set(node, PAXLOG_SETTING_PREFERRED, sim_below(sim_node_count + 2));
 	else if (sim_one_in(2))
-		sim_set(node, PAXLOG_SETTING_HEARTBEAT_MS, sim_between(10, 60));
+		sim_set(node, PAXLOG_SETTING_HEARTBEAT_MS,
+			sim_between(plan.election_ms / 6, plan.election_ms / 2));
 	else
-		sim_set(node, PAXLOG_SETTING_ELECTION_MS, sim_between(60, 300));
+		sim_set(node, PAXLOG_SETTING_ELECTION_MS,
+			sim_between(plan.election_ms, 2 * plan.election_ms));
 }
 
 static void retain(struct sim_node *node)
@@ -150,7 +152,7 @@ void swarm_clients_start(void)
 	clients.size_low = max(clients.size_high >> sim_spread(1, 12), SIM_ENTRY_MIN);
 	clients.batch_odds = sim_below(8);
 	clients.trim_odds = sim_below(8);
-	clients.timeout_ms = sim_spread(50, 10000);
+	clients.timeout_ms = sim_spread(plan.election_ms / 2, 10000);
 	clients.bytes = 0;
 	swarm_savers_reset();
 	swarm_producers_reset();

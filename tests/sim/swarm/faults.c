@@ -8,7 +8,7 @@ static u32 span_us;
 
 static u32 draw_span(void)
 {
-	return sim_spread(span_us / 16, span_us);
+	return sim_spread(span_us / 8, span_us);
 }
 
 static struct sim_node *any_node(void)
@@ -59,6 +59,18 @@ static void split(struct sim_node *node)
 		if (side & BIT(other->index))
 			cut_from(other, ~side, for_us);
 	}
+}
+
+/* Each leader in turn is left with entries that nobody else has. */
+static void depose(struct sim_node *node)
+{
+	struct sim_node *leader = sim_leader();
+
+	if (!leader)
+		return;
+	sim_heal();
+	cut_from(leader, U64_MAX, 4 * span_us);
+	swarm_append(leader, NULL);
 }
 
 static void reset_links(struct sim_node *node)
@@ -144,8 +156,8 @@ static void skew_clock(struct sim_node *node)
 }
 
 static void (*const kinds[])(struct sim_node *node) = {
-	isolate, cut_link,   split,	reset_links, crash,  crash_at_write, black_out,
-	stop,	 pause_node, hang_disk, fail_disk,   starve, skew_clock,
+	isolate,   depose, cut_link,   split,	  reset_links, crash,  crash_at_write,
+	black_out, stop,   pause_node, hang_disk, fail_disk,   starve, skew_clock,
 };
 
 static u32 weights[ARRAY_SIZE(kinds)];
@@ -184,7 +196,7 @@ void swarm_faults_start(void)
 {
 	swarm_pick_weights(weights, ARRAY_SIZE(kinds));
 	gap_us = plan.length_us / sim_spread(2, FAULTS_MAX);
-	span_us = sim_spread(50 * SIM_MS, 3 * SIM_SECOND);
+	span_us = sim_spread(1, 20) * plan.election_ms * SIM_MS;
 	leader_odds = sim_below(4);
 	mark_odds = sim_below(4);
 	sim_hooks.first_mark = strike_at_mark;

@@ -7,7 +7,7 @@
 #include "swarm/swarm.h"
 
 #define MEMBERS_MAX 7
-#define POLL_US (10 * SIM_MS)
+#define POLL_US (plan.election_ms * SIM_MS / 8)
 
 enum change {
 	CHANGE_ADD,
@@ -342,7 +342,7 @@ void swarm_operator_start(void)
 	swarm_pick_weights(admin.weights, CHANGES);
 	admin.weights[CHANGE_ADD] += 2;
 	admin.gap_us = sim_one_in(3) ? plan.length_us / sim_spread(2, 16) : 0;
-	admin.downtime_us = sim_spread(10 * SIM_MS, 2 * SIM_SECOND);
+	admin.downtime_us = sim_spread(SIM_MS, 12 * plan.election_ms * SIM_MS);
 	admin.hasty = !plan.damage && sim_one_in(2);
 	sim_hooks.down = went_down;
 
@@ -354,7 +354,11 @@ void swarm_operator_start(void)
 
 bool swarm_operator_done(void)
 {
-	return plan.formed && !admin.op && !lost_member() && all_joined();
+	sim_for_each_node(node) {
+		if (member_of(node)->wanted && !sim_has_duty(node, member_of(node)->duty))
+			return false;
+	}
+	return plan.formed && !admin.op;
 }
 
 void swarm_operator_check(void)

@@ -2,6 +2,7 @@
 #include "swarm/swarm.h"
 
 #define FULL_SIZE_ODDS 400
+#define HEARTBEAT_MIN_MS 5
 #define QUIET_US (300 * SIM_MS)
 /* For each pair of nodes while all is quiet, at the default heartbeat. */
 #define QUIET_PACKETS_MAX 60
@@ -40,7 +41,8 @@ static void draw_plan(void)
 	plan.voters = sim_weighted(voter_weights, ARRAY_SIZE(voter_weights));
 	if (plan.damage == SWARM_DAMAGE_ONE_NODE || plan.damage == SWARM_DAMAGE_ARCHIVES)
 		plan.voters = max(plan.voters, 3);
-	plan.length_us = sim_spread(400 * SIM_MS, 6 * SIM_SECOND);
+	plan.election_ms = sim_one_in(3) ? 150 : sim_spread(3 * HEARTBEAT_MIN_MS, 300);
+	plan.length_us = sim_spread(4, 40) * plan.election_ms * SIM_MS;
 
 	if (sim_one_in(FULL_SIZE_ODDS)) {
 		sim_options.entry_max = PAXLOG_ENTRY_MAX;
@@ -50,9 +52,9 @@ static void draw_plan(void)
 		plan.device_blocks = sim_smallest_device() + sim_spread(8, 1000) - 8;
 	}
 	sim_options.wake_us = sim_spread(1, 500);
-	sim_network.latency_us = sim_spread(20, 5 * SIM_MS);
+	sim_network.latency_us = sim_spread(20, plan.election_ms * SIM_MS / 12);
 	sim_network.spike_odds = sim_one_in(3) ? sim_spread(20, 2000) : 0;
-	sim_network.timeout_us = sim_spread(50 * SIM_MS, 10 * SIM_SECOND);
+	sim_network.timeout_us = sim_spread(10 * SIM_MS, 10 * SIM_SECOND);
 	sim_options.disk_latency_us = sim_spread(20, 8 * SIM_MS);
 	sim_trace(NULL, "PLAN %s, %u voters, damage %d, entries to %u, network %u us, disks %u us",
 		  sim_options.election == PAXLOG_ELECT_RAFT ? "raft" : "paxos", plan.voters,
@@ -74,6 +76,14 @@ static void set(enum paxlog_setting setting, u64 value)
 	sim_expect(sim_succeeded(sim_await(sim_set(sim_await_leader(), setting, value))));
 }
 
+/* The heartbeat must be well inside the election timeout at each step. */
+static void set_timers(u32 election_ms, u32 heartbeat_ms)
+{
+	set(PAXLOG_SETTING_HEARTBEAT_MS, HEARTBEAT_MIN_MS);
+	set(PAXLOG_SETTING_ELECTION_MS, election_ms);
+	set(PAXLOG_SETTING_HEARTBEAT_MS, heartbeat_ms);
+}
+
 /* With nothing to do, the leader stays, the disks rest, and only heartbeats travel. */
 static void check_quiet(void)
 {
@@ -81,8 +91,7 @@ static void check_quiet(void)
 
 	set(PAXLOG_SETTING_RETAIN_MS, 0);
 	set(PAXLOG_SETTING_PREFERRED, 0);
-	set(PAXLOG_SETTING_ELECTION_MS, 150);
-	set(PAXLOG_SETTING_HEARTBEAT_MS, 25);
+	set_timers(150, 25);
 	sim_run_for(2 * QUIET_US);
 	term = sim_await_leader()->status.term;
 	writes = disk_writes();
@@ -155,6 +164,9 @@ SIM_TEST_SEEDS(swarm, 3000)
 {
 	draw_plan();
 	swarm_operator_start();
+	if (plan.election_ms != 150)
+		set_timers(plan.election_ms,
+			   max(plan.election_ms / sim_between(3, 5), HEARTBEAT_MIN_MS));
 	if (!sim_one_in(4))
 		sim_eventually(plan.formed);
 	swarm_clients_start();

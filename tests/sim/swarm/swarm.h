@@ -20,6 +20,7 @@ struct swarm_plan {
 	u32 voters; /* to begin with */
 	u32 device_blocks; /* the least */
 	enum swarm_damage damage;
+	u32 election_ms; /* faults last for a few of these */
 	u32 length_us;
 
 	bool formed; /* it has had its first voters */
