@@ -17,7 +17,7 @@ void sim_memory_init(void)
 	mallopt(M_TRIM_THRESHOLD, INT_MAX);
 }
 
-void *paxlog_shim_alloc(size_t size, size_t alignment)
+void *paxlog_shim_alloc(size_t size, size_t alignment, bool zeroed)
 {
 	void *memory;
 
@@ -30,7 +30,7 @@ void *paxlog_shim_alloc(size_t size, size_t alignment)
 		    "asks for %zu bytes, which this machine lacks", size);
 	live++;
 	/* What an earlier seed left here must not steer this one. */
-	return memset(memory, POISON, size);
+	return memset(memory, zeroed ? 0 : POISON, size);
 }
 
 void paxlog_shim_free(const void *memory)

@@ -9,11 +9,13 @@
 #include <linux/bug.h>
 #include <linux/slab.h>
 
-void *paxlog_shim_alloc(size_t size, size_t alignment)
+void *paxlog_shim_alloc(size_t size, size_t alignment, bool zeroed)
 {
 	void *memory;
 
-	return posix_memalign(&memory, alignment, size) ? NULL : memory;
+	if (posix_memalign(&memory, alignment, size))
+		return NULL;
+	return zeroed ? memset(memory, 0, size) : memory;
 }
 
 void paxlog_shim_free(const void *memory)

@@ -176,6 +176,7 @@ SIM_TEST_SEEDS(swarm, 3000)
 	sim_run_for(plan.length_us);
 
 	plan.over = true;
+	sim_timeout_us = SIM_PATIENCE_US / 2;
 	swarm_readers_stop();
 	sim_end_faults();
 	if (plan.damage == SWARM_DAMAGE_ANY)

@@ -9,24 +9,17 @@
 #define __GFP_NOWARN 0U
 
 /* In shim.c, unless the program has its own. @alignment is a power of two. */
-void *paxlog_shim_alloc(size_t size, size_t alignment);
+void *paxlog_shim_alloc(size_t size, size_t alignment, bool zeroed);
 void paxlog_shim_free(const void *memory);
-
-static inline void *paxlog_shim_zalloc(size_t size, size_t alignment)
-{
-	void *memory = paxlog_shim_alloc(size, alignment);
-
-	return memory ? memset(memory, 0, size) : NULL;
-}
 
 static inline void *kvmalloc(size_t size, gfp_t flags __maybe_unused)
 {
-	return paxlog_shim_alloc(size, sizeof(u64));
+	return paxlog_shim_alloc(size, sizeof(u64), false);
 }
 
 static inline void *kvzalloc(size_t size, gfp_t flags __maybe_unused)
 {
-	return paxlog_shim_zalloc(size, sizeof(u64));
+	return paxlog_shim_alloc(size, sizeof(u64), true);
 }
 
 static inline void *kvcalloc(size_t count, size_t size, gfp_t flags)

@@ -8,12 +8,12 @@
 
 static inline void *vmalloc(size_t size)
 {
-	return paxlog_shim_alloc(size, PAXLOG_SHIM_PAGE_SIZE);
+	return paxlog_shim_alloc(size, PAXLOG_SHIM_PAGE_SIZE, false);
 }
 
 static inline void *vzalloc(size_t size)
 {
-	return paxlog_shim_zalloc(size, PAXLOG_SHIM_PAGE_SIZE);
+	return paxlog_shim_alloc(size, PAXLOG_SHIM_PAGE_SIZE, true);
 }
 
 static inline void vfree(const void *memory)
