@@ -18,7 +18,7 @@ SANITIZED_PERCENT := 10
 
 FLAVOUR_CFLAGS ?= -O2
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-SIM_CFLAGS := -std=gnu11 -g -D_GNU_SOURCE -DXXH_INLINE_ALL -fno-strict-aliasing -Werror -Wall -Wextra \
+SIM_CFLAGS := -std=gnu11 -g -D_GNU_SOURCE -fno-strict-aliasing -Werror -Wall -Wextra \
 	-Wmissing-prototypes -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
 	-I$(KMOD) -I$(TOP) -I$(TOP)/userspace-tools/shim $(FLAVOUR_CFLAGS) $(CFLAGS)
 
@@ -34,7 +34,7 @@ sanitized:
 	$(MAKE) O=$(O)/sanitized FLAVOUR_CFLAGS='$(SANITIZE)' $(O)/sanitized/sim
 
 $(O)/sim: $(objects)
-	$(CC) $(SIM_CFLAGS) $(CORE_CFLAGS) $(LDFLAGS) -o $@ $^
+	$(CC) $(SIM_CFLAGS) $(CORE_CFLAGS) $(LDFLAGS) -o $@ $^ -lxxhash
 
 $(O)/kmod/%.o: $(KMOD)/%.c Makefile
 	@mkdir -p $(@D)
