@@ -75,3 +75,27 @@ have_kvm()
 {
 	[[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo
 }
+
+# cpu_options: for QEMU. It emulates the kernel's vector ChaCha six times slower than the plain one.
+cpu_options()
+{
+	if have_kvm; then
+		echo -accel kvm -cpu max
+	else
+		echo -accel tcg,thread=multi \
+			-cpu max,-ssse3,-sse4.1,-sse4.2,-avx,-avx2,-fma,-f16c,-vaes
+	fi
+}
+
+# unpack_modules KERNEL_DIR DIR NAME...: those modules and what they need, numbered in load order.
+unpack_modules()
+{
+	local n=10 module
+
+	modprobe -C /dev/null -d "$1" -S "$(ls "$1/lib/modules")" --show-depends -a "${@:3}" |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
+		while read -r module; do
+			xz -dcf "$module" >"$2/$n.ko"
+			n=$((n + 1))
+		done
+}
