@@ -90,7 +90,7 @@ struct paxlog_consensus {
 	u64 acked;
 
 	/* Standing. */
-	u64 attempt;
+	u64 canvass_us; /* when the present canvass began */
 	u64 fetch_from;
 	u64 fetch_after;
 	u64 fetch_retry_us;

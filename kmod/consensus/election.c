@@ -85,12 +85,25 @@ void paxlog_election_on_vote(struct paxlog_consensus *c, const struct paxlog_msg
 	paxlog_consensus_send(c, msg->from, &reply);
 }
 
+/*
+ * A pre-vote's token is when it was sent. Where a round trip outlasts the timeout no canvass could
+ * ever finish, so a late reply stretches the timeout, as a late heartbeat does.
+ */
+static bool in_time(struct paxlog_consensus *c, const struct paxlog_msg *reply)
+{
+	if (reply->token >= c->canvass_us)
+		return reply->token <= c->now_us;
+	paxlog_mark(prevote_came_late);
+	c->gap_us = max(c->gap_us, min(c->now_us - reply->token, c->deadline_us - c->canvass_us));
+	return false;
+}
+
 void paxlog_election_on_reply(struct paxlog_consensus *c, const struct paxlog_msg *msg)
 {
 	int slot = paxlog_config_slot(&c->config, msg->from);
 	bool awaited = msg->type == PAXLOG_MSG_VOTE_REPLY ?
 			       c->role == PAXLOG_ROLE_CANDIDATE :
-			       c->role == PAXLOG_ROLE_CANVASSER && msg->token == c->attempt;
+			       c->role == PAXLOG_ROLE_CANVASSER && in_time(c, msg);
 
 	if (slot < 0 || !awaited || (msg->flags & PAXLOG_MSG_REJECTED))
 		return;
@@ -117,7 +130,7 @@ static void ask(struct paxlog_consensus *c)
 	paxlog_for_each_peer(c, slot) {
 		struct paxlog_msg msg = {
 			.type = canvassing ? PAXLOG_MSG_PREVOTE : PAXLOG_MSG_VOTE,
-			.token = c->attempt,
+			.token = c->now_us,
 			.last = paxlog_log_point(c->log, c->log->last),
 		};
 
@@ -133,7 +146,7 @@ u64 paxlog_election_run(struct paxlog_consensus *c)
 
 	if (c->now_us >= c->deadline_us ||
 	    (alone && c->role == PAXLOG_ROLE_FOLLOWER && !c->leader && !c->failures)) {
-		c->attempt = paxlog_consensus_random(c, U32_MAX);
+		c->canvass_us = c->now_us;
 		paxlog_consensus_become(c, PAXLOG_ROLE_CANVASSER);
 	}
 	if (c->role != PAXLOG_ROLE_FOLLOWER && !may_stand(c))
