@@ -27,16 +27,12 @@ void sim_end_faults(void)
 }
 
 /* A node may still be stopping for a fault that has since ended. */
-static bool revive_all(void)
+static void revive_all(void)
 {
-	bool running = true;
-
 	sim_for_each_node(node) {
 		if (!node->replica && !has_left(node))
 			sim_start(node);
-		running &= !node->replica || sim_is_running(node);
 	}
-	return running;
 }
 
 static bool knows_a_member(const struct sim_node *node, const struct paxlog_status *status)
@@ -54,8 +50,12 @@ static bool only_members_run(void)
 	const struct paxlog_status *status = sim_status(sim_leader());
 
 	sim_for_each_node(node) {
-		if (!node->replica || sim_find_member(status, node))
+		if (node->replica ? sim_is_running(node) && sim_find_member(status, node) :
+				    has_left(node))
 			continue;
+		if (!node->replica || sim_find_member(status, node) ||
+		    node->status.phase == PAXLOG_PHASE_LOADING)
+			return false;
 		if (!sim_is_excused(node, PAXLOG_REMOVED) || knows_a_member(node, status))
 			return false;
 		sim_retire(node);
@@ -70,8 +70,9 @@ static void settle(void)
 	do {
 		if (sim.now_us > until_us)
 			sim_stuck(__FILE__, __LINE__, "a leader, with only its members running");
+		revive_all();
 		sim_run_for(SETTLE_POLL_US);
-	} while (!revive_all() || !sim_is_settled() || !only_members_run());
+	} while (!sim_is_settled() || !only_members_run());
 }
 
 /* Requests from before may still be filling the log, or removing the node. */

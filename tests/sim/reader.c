@@ -76,8 +76,8 @@ int sim_reader_seek(struct sim_reader *reader, const struct paxlog_view *view, u
 		return error;
 	if (error)
 		return check_error(reader, view, error, seq);
-	sim_require(seq <= max(view->next.seq, view->first.seq) && at->seq == seq && !at->left && !at->snapshot &&
-			    at->offset <= sim_history_offset(seq) &&
+	sim_require(seq <= max(view->next.seq, view->first.seq) && at->seq == seq && !at->left &&
+			    !at->snapshot && at->offset <= sim_history_offset(seq) &&
 			    (seq == 1 || at->offset >= end_of_entry(seq - 1)),
 		    reader->node, "seeks entry %llu and finds %llu at offset %llu", seq, at->seq,
 		    at->offset);

@@ -4,7 +4,7 @@
 
 #define BATCH_MAX 24
 #define BURST_MAX 40
-#define REQUESTS_MAX 600
+#define REQUESTS_MAX 511
 #define FULL_SIZE_BYTES_MAX (24 << 20)
 
 static void append(struct sim_node *node);
@@ -140,7 +140,7 @@ static void burst_due(void *object, u64 unused)
 
 void swarm_clients_start(void)
 {
-	u32 requests = sim_between(20, REQUESTS_MAX), entry_max = sim_options.entry_max;
+	u32 requests = sim_spread(32, REQUESTS_MAX), entry_max = sim_options.entry_max;
 
 	swarm_pick_weights(clients.weights, ARRAY_SIZE(kinds));
 	clients.weights[0] += 4;

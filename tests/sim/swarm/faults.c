@@ -199,6 +199,7 @@ void swarm_faults_start(void)
 	span_us = sim_spread(1, 20) * plan.election_ms * SIM_MS;
 	leader_odds = sim_below(4);
 	mark_odds = sim_below(4);
+	sim_network.spike_odds = sim_one_in(3) ? sim_spread(20, 2000) : 0;
 	sim_hooks.first_mark = strike_at_mark;
 	sim_after(sim_below(gap_us), fault_due, NULL, 0);
 }

@@ -53,7 +53,6 @@ static void draw_plan(void)
 	}
 	sim_options.wake_us = sim_spread(1, 500);
 	sim_network.latency_us = sim_spread(20, plan.election_ms * SIM_MS / 12);
-	sim_network.spike_odds = sim_one_in(3) ? sim_spread(20, 2000) : 0;
 	sim_network.timeout_us = sim_spread(10 * SIM_MS, 10 * SIM_SECOND);
 	sim_options.disk_latency_us = sim_spread(20, 8 * SIM_MS);
 	sim_trace(NULL, "PLAN %s, %u voters, damage %d, entries to %u, network %u us, disks %u us",
