@@ -21,6 +21,7 @@ void sim_end_faults(void)
 		node->allocation_odds = 0;
 		node->crash_after = 0;
 		node->disk.fail_after = 0;
+		node->disk.straggle_odds = 0;
 		sim_disk_release(&node->disk);
 		sim_resume(node);
 	}

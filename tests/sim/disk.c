@@ -240,6 +240,8 @@ static void schedule(struct sim_disk *disk, const struct transfer *transfer)
 {
 	u32 most_us = disk->latency_us * (sim_one_in(SLOW_ODDS) ? 10 : 1);
 
+	if (sim_one_in(disk->straggle_odds))
+		most_us += disk->straggle_us;
 	sim_after(sim_between(disk->latency_us / 8, most_us), transfer_due, disk,
 		  transfer->submitted);
 }

@@ -322,6 +322,8 @@ static bool is_plausible(const struct sim_request *request)
 	if (request->op == PAXLOG_OP_BARRIER)
 		return request->result == PAXLOG_OK && request->value >= request->last_at_start &&
 		       request->value <= request->shown_at_end;
+	if (request->op == PAXLOG_OP_TRIM && sim_succeeded(request))
+		return node->view.first.seq >= request->value;
 	if (request->op == PAXLOG_OP_VERIFY && request->result == PAXLOG_OK)
 		return !request->value || node->disk.damaged;
 	return true;

@@ -11,6 +11,7 @@ struct lane {
 	struct path *path;
 	struct list_head packets;
 	u64 last_due_us;
+	bool stalled;
 	u32 overdue; /* packets at the front that are due but held up */
 };
 
@@ -235,7 +236,7 @@ static enum sim_verdict judge(struct path *path, struct paxlog_packet *packet)
 {
 	const struct paxlog_msg_header *header = (const void *)packet->data;
 
-	if (path->cut)
+	if (path->cut || path->lanes[packet->lane].stalled)
 		return SIM_STALL;
 	if (path->dropped_types & BIT_ULL(header->type))
 		return SIM_DROP;
@@ -319,6 +320,12 @@ void sim_isolate(struct sim_node *node)
 		sim_cut(node, other);
 }
 
+void sim_stall(struct sim_node *from, struct sim_node *to, enum paxlog_lane lane)
+{
+	sim_trace(from, "is STALLED towards %c on lane %d", to->letter, lane);
+	path_between(from, to)->lanes[lane].stalled = true;
+}
+
 void sim_drop(struct sim_node *from, struct sim_node *to, enum paxlog_msg_type type)
 {
 	sim_for_each_node(sender) {
@@ -336,6 +343,7 @@ static void mend_path(struct path *path)
 	path->cut = false;
 	path->dropped_types = 0;
 	for (struct lane *lane = path->lanes; lane < path->lanes + PAXLOG_LANES; lane++) {
+		lane->stalled = false;
 		for (; lane->overdue; lane->overdue--)
 			schedule(lane, 0);
 	}

@@ -36,6 +36,8 @@ extern struct sim_network sim_network;
 void sim_cut(struct sim_node *a, struct sim_node *b);
 void sim_cut_one_way(struct sim_node *from, struct sim_node *to);
 void sim_isolate(struct sim_node *node);
+/* Holds up one lane in one direction, while the rest of the link works. */
+void sim_stall(struct sim_node *from, struct sim_node *to, enum paxlog_lane lane);
 /* Drops messages of one type until mended. NULL stands for every node. */
 void sim_drop(struct sim_node *from, struct sim_node *to, enum paxlog_msg_type type);
 /* Undoes cuts, drops and stalls between two nodes. */

@@ -41,6 +41,8 @@ static void appended(struct sim_request *request)
 	if (request->result == PAXLOG_FULL && !plan.over && sim_is_running(request->node) &&
 	    sim_one_in(clients.trim_odds))
 		swarm_trim(request->node);
+	if (request->result == PAXLOG_OK)
+		swarm_strike_after_answer(request->node);
 }
 
 static u32 draw_size(u32 most)

@@ -110,6 +110,47 @@ static void strike(struct sim_node *node)
 			return;
 	}
 	spoil(&node->disk, block);
+	if (plan.damage == SWARM_DAMAGE_ARCHIVES || !sim_one_in(3))
+		return;
+	/* The other copy of a checkpoint's block, or else a neighbour. */
+	if (block >= PAXLOG_SUPER_BLOCKS && block < paxlog_checkpoint_at(&layout, 1))
+		spoil(&node->disk, block + layout.checkpoint_blocks);
+	else if (block)
+		spoil(&node->disk, block - 1);
+}
+
+static bool logs_are_level(void)
+{
+	struct sim_node *leader = sim_leader();
+
+	if (!leader)
+		return false;
+	sim_status(leader);
+	sim_for_each_node(node) {
+		if (!node->retired && (!sim_is_running(node) || sim_status(node)->journal_damaged ||
+				       node->status.term != leader->status.term ||
+				       node->status.applied_index != leader->status.last_index))
+			return false;
+	}
+	return true;
+}
+
+/* A batch's last sector repeats its header, so with that one spared no node forgets a promise. */
+static void strike_all_journals_but_one(void)
+{
+	struct sim_node *spared = swarm_any_running();
+
+	sim_for_each_node(node) {
+		struct paxlog_layout layout = sim_layout(node);
+
+		sim_crash(node, SIM_POWER_CUT, SIM_KEEP_ANY);
+		for (u32 left = node == spared ? 0 : sim_spread(1, 6); left; left--) {
+			u64 block = pick_journal_block(node, &layout);
+			u32 sector = sim_one_in(2) ? 0 : sim_below(SIM_SECTORS - 1);
+
+			sim_disk_fill(&node->disk, block, sector, 1, 0);
+		}
+	}
 }
 
 static void forget_due(void *object, u64 starts)
@@ -168,6 +209,11 @@ static void damage_due(void *object, u64 unused)
 	if (plan.over)
 		return;
 	sim_after(sim_below(2 * damage.gap_us), damage_due, NULL, 0);
+	if (plan.damage == SWARM_DAMAGE_JOURNALS) {
+		if (plan.formed && logs_are_level())
+			strike_all_journals_but_one();
+		return;
+	}
 	if (!node->formatted || node->retired || (!plan.formed && plan.damage != SWARM_DAMAGE_ANY))
 		return;
 	if (plan.damage != SWARM_DAMAGE_ARCHIVES && !damage.forgetful && sim_is_running(node) &&
@@ -194,6 +240,8 @@ void swarm_damage_start(void)
 	if (plan.damage == SWARM_DAMAGE_ONE_NODE)
 		damage.victim = &sim_nodes[sim_below(sim_node_count)];
 	damage.gap_us = plan.length_us / sim_spread(2, STRIKES_MAX);
+	if (plan.damage == SWARM_DAMAGE_JOURNALS)
+		damage.gap_us /= 8;
 	damage.crash_odds = sim_between(1, 4);
 	sim_hooks.writing = watch;
 	sim_after(sim_below(damage.gap_us), damage_due, NULL, 0);

@@ -19,7 +19,7 @@ static struct sim_node *any_node(void)
 static void mend_due(void *object, u64 others)
 {
 	sim_for_each_node(other) {
-		if (others & BIT(other->index))
+		if ((others & BIT(other->index)) && !plan.over)
 			sim_mend(object, other);
 	}
 }
@@ -73,6 +73,18 @@ static void depose(struct sim_node *node)
 	swarm_append(leader, NULL);
 }
 
+static void stall_lane(struct sim_node *node)
+{
+	enum paxlog_lane lane = sim_one_in(4) ? PAXLOG_LANE_CONTROL : PAXLOG_LANE_BULK;
+	bool outward = sim_one_in(2);
+
+	sim_for_each_node(other) {
+		if (other != node && !sim_one_in(3))
+			sim_stall(outward ? node : other, outward ? other : node, lane);
+	}
+	sim_after(draw_span(), mend_due, node, U64_MAX & ~BIT(node->index));
+}
+
 static void reset_links(struct sim_node *node)
 {
 	sim_for_each_node(other) {
@@ -111,7 +123,8 @@ static void stop(struct sim_node *node)
 
 static void resume_due(void *object, u64 unused)
 {
-	sim_resume(object);
+	if (!plan.over)
+		sim_resume(object);
 }
 
 static void pause_node(struct sim_node *node)
@@ -122,13 +135,20 @@ static void pause_node(struct sim_node *node)
 
 static void release_due(void *object, u64 unused)
 {
-	sim_disk_release(object);
+	if (!plan.over)
+		sim_disk_release(object);
 }
 
 static void hang_disk(struct sim_node *node)
 {
 	sim_disk_hold(&node->disk);
 	sim_after(2ULL * draw_span(), release_due, &node->disk, 0);
+}
+
+static void slow_disk(struct sim_node *node)
+{
+	node->disk.straggle_odds = sim_one_in(4) ? 0 : sim_spread(4, 64);
+	node->disk.straggle_us = draw_span() / 4;
 }
 
 static void fail_disk(struct sim_node *node)
@@ -156,12 +176,13 @@ static void skew_clock(struct sim_node *node)
 }
 
 static void (*const kinds[])(struct sim_node *node) = {
-	isolate,   depose, cut_link,   split,	  reset_links, crash,  crash_at_write,
-	black_out, stop,   pause_node, hang_disk, fail_disk,   starve, skew_clock,
+	stall_lane,  slow_disk, isolate,	depose,	    cut_link, split,
+	reset_links, crash,	crash_at_write, black_out,  stop,     pause_node,
+	hang_disk,   fail_disk, starve,		skew_clock,
 };
 
 static u32 weights[ARRAY_SIZE(kinds)];
-static u32 gap_us, leader_odds, mark_odds;
+static u32 gap_us, leader_odds, mark_odds, answer_odds;
 
 static void strike_due(void *object, u64 unused)
 {
@@ -180,6 +201,12 @@ static void fault_due(void *object, u64 unused)
 		  0);
 }
 
+void swarm_strike_after_answer(struct sim_node *node)
+{
+	if (sim_one_in(answer_odds))
+		strike_due(node, 0);
+}
+
 /* A fault in the middle of handling another finds the most. */
 static void strike_at_mark(struct sim_node *node)
 {
@@ -192,6 +219,42 @@ static void strike_at_mark(struct sim_node *node)
 		  strike_due, target, 0);
 }
 
+static void cripple(struct sim_node *node)
+{
+	switch (sim_below(4)) {
+	case 0:
+		sim_pause(node);
+		break;
+	case 1:
+		sim_disk_hold(&node->disk);
+		break;
+	case 2:
+		sim_isolate(node);
+		break;
+	default:
+		sim_for_each_node(other) {
+			if (sim_one_in(3))
+				sim_cut_one_way(node, other);
+			if (sim_one_in(3))
+				sim_cut_one_way(other, node);
+		}
+	}
+}
+
+u32 swarm_cripple_minority(void)
+{
+	u32 crippled = 0;
+
+	for (u32 left = (sim_node_count - 1) / 2; left; left--) {
+		struct sim_node *node = sim_one_in(2) ? sim_leader() : NULL;
+
+		node = node ?: any_node();
+		crippled |= BIT(node->index);
+		cripple(node);
+	}
+	return crippled;
+}
+
 void swarm_faults_start(void)
 {
 	swarm_pick_weights(weights, ARRAY_SIZE(kinds));
@@ -199,6 +262,7 @@ void swarm_faults_start(void)
 	span_us = sim_spread(1, 20) * plan.election_ms * SIM_MS;
 	leader_odds = sim_below(4);
 	mark_odds = sim_below(4);
+	answer_odds = sim_one_in(3) ? sim_spread(16, 128) : 0;
 	sim_network.spike_odds = sim_one_in(3) ? sim_spread(20, 2000) : 0;
 	sim_hooks.first_mark = strike_at_mark;
 	sim_after(sim_below(gap_us), fault_due, NULL, 0);

@@ -21,7 +21,7 @@ enum change {
 
 static struct {
 	u32 weights[CHANGES];
-	u32 gap_us; /* between changes; 0 for none */
+	u32 gap_us; /* between changes */
 	u32 downtime_us;
 	bool hasty; /* begins a change before the last has settled */
 	bool moved;
@@ -45,6 +45,12 @@ static struct {
 static struct member *member_of(const struct sim_node *node)
 {
 	return &admin.members[node->index];
+}
+
+/* With damage to recover from, no data may come to rest on one disk alone. */
+static bool is_careful(void)
+{
+	return plan.damage != SWARM_DAMAGE_NONE && plan.damage != SWARM_DAMAGE_ANY;
 }
 
 static u32 count_members(bool only_voters)
@@ -264,7 +270,7 @@ static bool is_steady(void)
 
 static void change(void)
 {
-	u32 voters = count_members(true), fewest = plan.damage ? 3 : 1;
+	u32 voters = count_members(true), fewest = is_careful() ? 3 : 1;
 	bool has_room = sim_node_count < SIM_NODES_MAX - 1, joined = all_joined();
 	struct sim_node *node = pick_member(false);
 	bool is_voter = member_of(node)->duty == PAXLOG_DUTY_VOTER;
@@ -318,7 +324,7 @@ static void decide(void)
 		add(PAXLOG_DUTY_VOTER);
 	} else if (!plan.formed) {
 		plan.formed = is_steady();
-	} else if (admin.gap_us && !plan.over && sim.now_us >= admin.next_change_us) {
+	} else if (plan.changes_members && !plan.over && sim.now_us >= admin.next_change_us) {
 		change();
 		if (admin.op)
 			admin.next_change_us = sim.now_us + sim_below(2 * admin.gap_us);
@@ -341,9 +347,9 @@ void swarm_operator_start(void)
 	memset(&admin, 0, sizeof(admin));
 	swarm_pick_weights(admin.weights, CHANGES);
 	admin.weights[CHANGE_ADD] += 2;
-	admin.gap_us = sim_one_in(3) ? plan.length_us / sim_spread(2, 16) : 0;
+	admin.gap_us = plan.length_us / sim_spread(2, 32);
 	admin.downtime_us = sim_spread(SIM_MS, 12 * plan.election_ms * SIM_MS);
-	admin.hasty = !plan.damage && sim_one_in(2);
+	admin.hasty = !is_careful() && sim_one_in(2);
 	sim_hooks.down = went_down;
 
 	founder = new_machine();

@@ -34,13 +34,14 @@ struct sim_node *swarm_any_running(void)
 static void draw_plan(void)
 {
 	static const u32 voter_weights[] = { 0, 2, 3, 16, 3, 5, 1, 1 };
-	static const u32 damage_weights[] = { 12, 4, 2, 2 };
+	static const u32 damage_weights[] = { 10, 4, 1, 2, 3 };
 
 	plan = (struct swarm_plan){};
 	plan.damage = sim_weighted(damage_weights, ARRAY_SIZE(damage_weights));
 	plan.voters = sim_weighted(voter_weights, ARRAY_SIZE(voter_weights));
 	if (plan.damage == SWARM_DAMAGE_ONE_NODE || plan.damage == SWARM_DAMAGE_ARCHIVES)
 		plan.voters = max(plan.voters, 3);
+	plan.changes_members = sim_one_in(3);
 	plan.election_ms = sim_one_in(3) ? 150 : sim_spread(3 * HEARTBEAT_MIN_MS, 300);
 	plan.length_us = sim_spread(4, 40) * plan.election_ms * SIM_MS;
 
@@ -137,8 +138,30 @@ static void check_remains(void)
 	sim_run_for(SIM_SECOND);
 }
 
+/* A majority that is well commits, on each of its nodes, whatever ails the rest. */
+static void check_majority(void)
+{
+	u32 crippled = swarm_cripple_minority();
+
+	sim_for_each_node(node) {
+		struct sim_request *request;
+
+		if (crippled & BIT(node->index))
+			continue;
+		do {
+			sim_eventually(sim_is_running(node));
+			request = sim_await(sim_append(node, SIM_ENTRY_MIN));
+		} while (node->status.phase != PAXLOG_PHASE_RUNNING);
+		if (request->result != PAXLOG_FULL)
+			sim_expect_result(request, PAXLOG_OK);
+	}
+	sim_end_faults();
+}
+
 static void check_recovery(void)
 {
+	if (!plan.damage && plan.formed && !plan.changes_members && sim_node_count == plan.voters)
+		check_majority();
 	sim_eventually(swarm_operator_done());
 	sim_converge();
 	swarm_operator_check();

@@ -13,6 +13,7 @@ enum swarm_damage {
 	SWARM_DAMAGE_NONE,
 	SWARM_DAMAGE_ONE_NODE, /* anywhere on its disk, among three voters or more */
 	SWARM_DAMAGE_ARCHIVES, /* on every node, but no block on two */
+	SWARM_DAMAGE_JOURNALS, /* on all nodes but one, at once, when all have the same log */
 	SWARM_DAMAGE_ANY,
 };
 
@@ -20,6 +21,7 @@ struct swarm_plan {
 	u32 voters; /* to begin with */
 	u32 device_blocks; /* the least */
 	enum swarm_damage damage;
+	bool changes_members;
 	u32 election_ms; /* faults last for a few of these */
 	u32 length_us;
 
@@ -50,6 +52,11 @@ void swarm_producers_reset(void);
 struct sim_request *swarm_append(struct sim_node *node, const struct sim_condition *condition);
 /* Trims from where a seek on @node ends. */
 void swarm_trim(struct sim_node *node);
+
+/* Now and then, a fault comes just as a writer has been told that its entry is safe. */
+void swarm_strike_after_answer(struct sim_node *node);
+/* Gives fewer than half of the nodes a fault that does not pass. Returns a bit for each. */
+u32 swarm_cripple_minority(void);
 
 void swarm_readers_stop(void);
 /* Every change of members that was asked for has come about. */
