@@ -10,6 +10,7 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 PKG_CONFIG ?= pkg-config
+OBJCOPY ?= objcopy
 CFLAGS ?= -O2 -g
 
 VERSION := $(shell sed -n 's/.*define PAXLOG_MODULE_VERSION "\(.*\)"/\1/p' ../kmod/api/*.h)
@@ -18,8 +19,10 @@ PACKAGES := libmnl blkid smartcols json-c uuid libxxhash
 HEADERS := lib/libpaxlog.h $(wildcard ../uapi/*.h)
 
 CLI := $(patsubst %.c,$(O)/%.o,$(wildcard cli/*.c))
-# These read the disk format through the module's own headers and code.
-OFFLINE := $(O)/cli/label.o
+# The module's portable code, built on the shim, and the files that read a disk through it.
+CORE := $(patsubst ../%.c,$(O)/%.o,$(sort ../kmod/wire/message.c \
+	$(wildcard $(patsubst %,../kmod/%/*.c,base consensus store machine replica)))) $(O)/shim/shim.o
+OFFLINE := $(O)/cli/label.o $(O)/cli/inspect.o
 
 FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -MMD -MP -Wall -Wextra -Wshadow \
 	-Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
@@ -27,7 +30,8 @@ $(O)/lib/%.o: FLAGS += -fPIC -I../uapi
 $(O)/cli/%.o: FLAGS += -Ilib -I../uapi -DPAXLOG_TOOLS_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 $(O)/examples/%.o: FLAGS += -I$(O)/include
-$(OFFLINE): FLAGS += -isystem shim -I../kmod -I..
+$(CORE) $(OFFLINE): FLAGS += -Ishim -I../kmod -I.. -fno-strict-aliasing -Wno-sign-compare -Wno-shadow
+$(CORE): FLAGS += -fno-lto
 
 .PHONY: all install clean packages
 .DELETE_ON_ERROR:
@@ -41,6 +45,15 @@ $(O)/%.o: %.c Makefile | packages
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
+$(O)/kmod/%.o: ../kmod/%.c Makefile | packages
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+# Hides the rest of the module's names, which share a prefix with the library's.
+$(O)/core.o: $(CORE)
+	$(CC) -r -nostdlib -o $@ $^
+	$(OBJCOPY) -G paxlog_inspect -G paxlog_result_text $@
+
 $(O)/libpaxlog.a: $(O)/lib/libpaxlog.o
 	$(AR) rcs $@ $^
 
@@ -48,7 +61,7 @@ $(O)/$(SONAME): $(O)/lib/libpaxlog.o lib/libpaxlog.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,lib/libpaxlog.map \
 		-o $@ $<
 
-$(O)/paxlog: $(CLI) $(O)/libpaxlog.a
+$(O)/paxlog: $(CLI) $(O)/core.o $(O)/libpaxlog.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lresolv
 
 # The examples see the headers as they are installed.
@@ -84,6 +97,7 @@ install: all
 	$(if $(DESTDIR),,-ldconfig)
 
 clean:
-	rm -rf $(addprefix $(O)/,cli lib examples include paxlog paxlog-kv libpaxlog.a $(SONAME))
+	rm -rf $(addprefix $(O)/,cli lib examples include kmod shim core.o paxlog paxlog-kv \
+		libpaxlog.a $(SONAME))
 
 -include $(wildcard $(O)/*/*.d $(O)/*/*/*.d)

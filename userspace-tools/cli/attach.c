@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
 #include <glob.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,14 +14,6 @@ static bool holds_member(const char *path, uint64_t id)
 	return label_read(path, &label) == LABEL_VALID && label.id == id;
 }
 
-/* What lies beneath a mapped device or a RAID shows the same label, but cannot be claimed. */
-static bool is_free(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC);
-
-	return fd >= 0 && !close(fd);
-}
-
 static const char *search_block_devices(const char *log, uint64_t id)
 {
 	const char *match = NULL;
@@ -31,8 +22,13 @@ static const char *search_block_devices(const char *log, uint64_t id)
 	glob("/sys/class/block/*", 0, NULL, &devices);
 	for (size_t i = 0; i < devices.gl_pathc; i++) {
 		const char *path = text("/dev/%s", basename(devices.gl_pathv[i]));
+		struct disk disk;
 
-		if (!holds_member(path, id) || !is_free(path))
+		if (!holds_member(path, id))
+			continue;
+		/* What lies beneath a mapped device or a RAID shows the same label, but is busy. */
+		disk_identify(&disk, path);
+		if (disk_is_busy(&disk))
 			continue;
 		if (match)
 			die("both %s and %s hold log '%s'; name the newer with '%s up DEVICE'",

@@ -95,6 +95,16 @@ static bool has_loop(const struct disk *disk)
 	return found;
 }
 
+bool disk_is_busy(const struct disk *disk)
+{
+	int fd;
+
+	if (disk->is_file)
+		return has_loop(disk);
+	fd = open(disk->path, O_RDONLY | O_EXCL | O_CLOEXEC);
+	return fd < 0 || close(fd);
+}
+
 /* A loop device keeps the open file, and so its lock, for as long as it lasts. */
 static bool try_claim(struct disk *disk)
 {

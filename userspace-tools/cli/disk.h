@@ -24,6 +24,8 @@ bool disk_is_behind(const struct disk *disk, dev_t number);
 /* The file behind the loop device @number, or else NULL. */
 const char *loop_backing_file(dev_t number);
 
+/* Whether something has it for itself at this moment. */
+bool disk_is_busy(const struct disk *disk);
 /* Opens it for this command alone, or ends the command if it is in use. Changes nothing. */
 void disk_claim(struct disk *disk);
 /*

@@ -94,6 +94,8 @@ static const struct verb {
 	{ "transfer", "[NAME]", 0, 1, WITH(TIMEOUT), verb_transfer, "Move leadership" },
 	{ "monitor", "", 0, 0, WITH(JSON), verb_monitor, "Print a line for each change of state" },
 	{ "verify", "", 0, 0, 0, verb_verify, "Check this node's disk and repair it" },
+	{ "inspect", "DEVICE", 1, 1, WITH(JSON), verb_inspect,
+	  "Check and describe a device, with no module" },
 };
 
 static const char *option_usage(int id)

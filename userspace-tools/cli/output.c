@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <resolv.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,6 +8,7 @@
 #include <unistd.h>
 
 #include "output.h"
+#include "value.h"
 
 /* The size of the character at @bytes, or 0 if it is not one that RFC 3629 allows. */
 static size_t utf8_character(const uint8_t *bytes, size_t size)
@@ -63,6 +65,17 @@ void json_put_number(struct json_object *object, const char *key, uint64_t value
 void json_put_bool(struct json_object *object, const char *key, bool value)
 {
 	json_put(object, key, json_object_new_boolean(value));
+}
+
+void json_put_snapshot(struct json_object *object, bool exists, uint64_t through, uint64_t size)
+{
+	struct json_object *snapshot = exists ? must(json_object_new_object()) : NULL;
+
+	if (snapshot) {
+		json_put_number(snapshot, "through", through);
+		json_put_number(snapshot, "size", size);
+	}
+	put(object, "snapshot", snapshot);
 }
 
 struct json_object *json_string_of(const char *string)
@@ -133,4 +146,15 @@ void print_field(const char *label, const char *format, ...)
 	vprintf(format, arguments);
 	va_end(arguments);
 	putchar('\n');
+}
+
+void print_entries(uint64_t first, uint64_t last, uint64_t used, uint64_t capacity)
+{
+	print_field("entries", "%s, in %s of %s", format_range(first, last),
+		    format_rough_size(used), format_rough_size(capacity));
+}
+
+void print_snapshot(uint64_t through, uint64_t size)
+{
+	print_field("snapshot", "through %" PRIu64 ", %s", through, format_rough_size(size));
 }

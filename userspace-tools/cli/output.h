@@ -17,6 +17,7 @@ void json_put_string(struct json_object *object, const char *key, const char *st
 /* As text under @key if it is UTF-8, or else in base 64 under @binary_key. */
 void json_put_bytes(struct json_object *object, const char *key, const char *binary_key,
 		    const void *data, size_t size);
+void json_put_snapshot(struct json_object *object, bool exists, uint64_t through, uint64_t size);
 /* Bytes that are not UTF-8 become '?'. */
 struct json_object *json_string_of(const char *string);
 void json_append(struct json_object *array, struct json_object *value);
@@ -29,5 +30,7 @@ void json_print(struct json_object *object);
 bool use_colour(void);
 const char *coloured(const char *colour, const char *string);
 __printf(2, 3) void print_field(const char *label, const char *format, ...);
+void print_entries(uint64_t first, uint64_t last, uint64_t used, uint64_t capacity);
+void print_snapshot(uint64_t through, uint64_t size);
 
 #endif

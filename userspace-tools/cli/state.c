@@ -125,14 +125,6 @@ void state_require(struct state *state, const char *log, const char *action)
 		die("cannot %s: %s", action, registry_explain_down(log));
 }
 
-const struct member *state_member(const struct state *state, const char *name)
-{
-	for (size_t i = 0; i < state->peer_count; i++)
-		if (!strcmp(state->peers[i].name, name))
-			return &state->peers[i];
-	return strcmp(state->self.name, name) ? NULL : &state->self;
-}
-
 const char *standing_name(enum paxlog_nl_standing standing)
 {
 	static const char *const names[] = {
@@ -146,16 +138,6 @@ const char *standing_name(enum paxlog_nl_standing standing)
 	};
 
 	return standing < ARRAY_SIZE(names) ? names[standing] : "unknown";
-}
-
-const char *election_name(enum paxlog_nl_election election)
-{
-	static const char *const names[] = {
-		[PAXLOG_NL_ELECTION_PAXOS] = "paxos",
-		[PAXLOG_NL_ELECTION_RAFT] = "raft",
-	};
-
-	return election < ARRAY_SIZE(names) ? names[election] : "unknown";
 }
 
 const char *phase_name(enum paxlog_nl_phase phase)

@@ -67,11 +67,8 @@ void state_decode(struct state *state, const struct nlmsghdr *message);
 bool state_fetch(struct state *state, const char *log);
 /* Ends the command with "cannot @action: ..." if the log is not up. */
 void state_require(struct state *state, const char *log, const char *action);
-/* This node or a peer, or NULL. */
-const struct member *state_member(const struct state *state, const char *name);
 
 const char *standing_name(enum paxlog_nl_standing standing);
-const char *election_name(enum paxlog_nl_election election);
 const char *phase_name(enum paxlog_nl_phase phase);
 
 /* Each names a cause and its remedy, and lasts as text()'s result does. The gravest is first. */

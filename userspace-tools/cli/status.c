@@ -73,20 +73,6 @@ static struct json_object *members_json(const struct state *state, bool with_sel
 	return array;
 }
 
-static void put_snapshot(struct json_object *json, const struct state *state)
-{
-	struct json_object *snapshot;
-
-	if (!state->has_snapshot) {
-		json_put_null(json, "snapshot");
-		return;
-	}
-	snapshot = must(json_object_new_object());
-	json_put_number(snapshot, "through", state->snapshot_through);
-	json_put_number(snapshot, "size", state->snapshot_size);
-	json_put(json, "snapshot", snapshot);
-}
-
 static void put_disk(struct json_object *json, const struct state *state)
 {
 	struct json_object *damage = must(json_object_new_array());
@@ -125,7 +111,7 @@ static void print_json(const struct state *state, const struct problems *problem
 	json_put_number(json, "capacity_max", state->capacity_max);
 	json_put_bool(json, "quorum", state->quorum);
 	json_put_number(json, "can_lose", state->can_lose);
-	put_snapshot(json, state);
+	json_put_snapshot(json, state->has_snapshot, state->snapshot_through, state->snapshot_size);
 	put_disk(json, state);
 	json_put_string(json, "refused", state->refused);
 	for (size_t i = 0; i < problems->count; i++)
@@ -193,11 +179,9 @@ static void print_summary(const struct state *state)
 	print_field("quorum", "%s",
 		    state->quorum ? text("yes, can lose %u", state->can_lose) :
 				    coloured(COLOUR_BAD, "no"));
-	print_field("entries", "%s, in %s of %s", format_range(state->first, state->last),
-		    format_rough_size(state->used), format_rough_size(state->capacity));
+	print_entries(state->first, state->last, state->used, state->capacity);
 	if (state->has_snapshot)
-		print_field("snapshot", "through %" PRIu64 ", %s", state->snapshot_through,
-			    format_rough_size(state->snapshot_size));
+		print_snapshot(state->snapshot_through, state->snapshot_size);
 	if (state->repaired_blocks)
 		print_field("repaired", "%" PRIu64 " blocks", state->repaired_blocks);
 	if (*state->refused)

@@ -284,6 +284,16 @@ const char *format_cluster_id(const uint8_t id[PAXLOG_CLUSTER_ID_SIZE])
 	return text("%s", string);
 }
 
+const char *election_name(enum paxlog_nl_election election)
+{
+	static const char *const names[] = {
+		[PAXLOG_NL_ELECTION_PAXOS] = "paxos",
+		[PAXLOG_NL_ELECTION_RAFT] = "raft",
+	};
+
+	return election < ARRAY_SIZE(names) ? names[election] : "unknown";
+}
+
 bool address_equal(const struct address *a, const struct address *b)
 {
 	return a->port == b->port && !memcmp(a->ip, b->ip, sizeof(a->ip));

@@ -6,6 +6,7 @@
 #ifndef PAXLOG_CLI_VALUE_H
 #define PAXLOG_CLI_VALUE_H
 
+#include "paxlog_netlink.h"
 #include "token.h"
 #include "util.h"
 
@@ -29,6 +30,7 @@ const char *format_rough_time(uint64_t us);
 /* Of entries. It is empty when @first is past @last. */
 const char *format_range(uint64_t first, uint64_t last);
 const char *format_address(const struct address *address);
+const char *election_name(enum paxlog_nl_election election);
 const char *format_cluster_id(const uint8_t id[PAXLOG_CLUSTER_ID_SIZE]);
 
 bool address_equal(const struct address *a, const struct address *b);
