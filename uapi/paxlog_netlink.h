@@ -35,7 +35,7 @@ enum paxlog_cmd {
 	PAXLOG_CMD_GET = 1,
 	/*
 	 * Attaches DEVICE, with sockets in the caller's network namespace. By MODE:
-	 *   OPEN  returns once the device has been recovered. EMEDIUMTYPE if it holds no log.
+	 *   OPEN  returns once the device has been recovered. ENODATA if it holds no log.
 	 *   INIT  formats it, whatever it holds, as a new cluster: NAME, ADDRESS, [ELECTION],
 	 *         [SIZE]. The kernel makes the identity, the cluster id and the key.
 	 *   JOIN  takes a token's fields (see PEER_ADD), [SIZE] and [TIMEOUT_MS]. Returns once the
