@@ -7,6 +7,8 @@
 #include "swarm/swarm.h"
 
 #define MEMBERS_MAX 7
+/* Kept for replacing those that are lost or refused. */
+#define SPARE_MACHINES 5
 #define POLL_US (plan.election_ms * SIM_MS / 8)
 
 enum change {
@@ -24,6 +26,7 @@ static struct {
 	u32 gap_us; /* between changes */
 	u32 downtime_us;
 	bool hasty; /* begins a change before the last has settled */
+	bool tries_small_devices; /* until one is refused */
 	bool moved;
 	u64 next_change_us;
 
@@ -68,7 +71,11 @@ static struct sim_node *new_machine(void)
 	u64 blocks = plan.device_blocks;
 	struct sim_node *node;
 
-	sim_options.device_blocks = blocks + (sim_node_count ? sim_spread(1, blocks) - 1 : 0);
+	if (sim_node_count && admin.tries_small_devices && sim_one_in(2))
+		blocks = sim_between(sim_smallest_device(), blocks);
+	else if (sim_node_count)
+		blocks += sim_spread(1, blocks) - 1;
+	sim_options.device_blocks = blocks;
 	node = sim_new_node();
 	sim_for_each_node(other) {
 		if (sim_layout(other).room > sim_layout(node).room)
@@ -115,8 +122,10 @@ static void restart_due(void *object, u64 starts)
 
 	if (node->replica || node->retired || node->starts != starts)
 		return;
-	if (node->stopped_by == PAXLOG_DEVICE_TOO_SMALL)
-		plan.device_blocks = 2 * node->params.device_blocks;
+	if (node->stopped_by == PAXLOG_DEVICE_TOO_SMALL) {
+		admin.tries_small_devices = false;
+		plan.device_blocks = max(plan.device_blocks, 2 * node->params.device_blocks);
+	}
 	if (is_final(node)) {
 		sim_retire(node);
 		return;
@@ -271,7 +280,7 @@ static bool is_steady(void)
 static void change(void)
 {
 	u32 voters = count_members(true), fewest = is_careful() ? 3 : 1;
-	bool has_room = sim_node_count < SIM_NODES_MAX - 1, joined = all_joined();
+	bool has_room = sim_node_count < SIM_NODES_MAX - SPARE_MACHINES, joined = all_joined();
 	struct sim_node *node = pick_member(false);
 	bool is_voter = member_of(node)->duty == PAXLOG_DUTY_VOTER;
 	bool spare = (!is_voter || voters > fewest) && (joined || !member_of(node)->joined);
@@ -312,7 +321,7 @@ static void decide(void)
 	bool joined = all_joined();
 
 	if (lost) {
-		if (plan.damage != SWARM_DAMAGE_ANY)
+		if (sim_node_count < SIM_NODES_MAX)
 			replace(lost);
 		return;
 	}
@@ -350,6 +359,7 @@ void swarm_operator_start(void)
 	admin.gap_us = plan.length_us / sim_spread(2, 32);
 	admin.downtime_us = sim_spread(SIM_MS, 12 * plan.election_ms * SIM_MS);
 	admin.hasty = !is_careful() && sim_one_in(2);
+	admin.tries_small_devices = sim_one_in(4);
 	sim_hooks.down = went_down;
 
 	founder = new_machine();

@@ -2,6 +2,8 @@
 #include "swarm/swarm.h"
 
 #define FULL_SIZE_ODDS 400
+#define DEFAULT_ELECTION_MS 150
+#define DEFAULT_HEARTBEAT_MS 25
 #define HEARTBEAT_MIN_MS 5
 #define QUIET_US (300 * SIM_MS)
 /* For each pair of nodes while all is quiet, at the default heartbeat. */
@@ -42,7 +44,8 @@ static void draw_plan(void)
 	if (plan.damage == SWARM_DAMAGE_ONE_NODE || plan.damage == SWARM_DAMAGE_ARCHIVES)
 		plan.voters = max(plan.voters, 3);
 	plan.changes_members = sim_one_in(3);
-	plan.election_ms = sim_one_in(3) ? 150 : sim_spread(3 * HEARTBEAT_MIN_MS, 300);
+	plan.election_ms = sim_one_in(3) ? DEFAULT_ELECTION_MS :
+					   sim_spread(3 * HEARTBEAT_MIN_MS, 300);
 	plan.length_us = sim_spread(4, 40) * plan.election_ms * SIM_MS;
 
 	if (sim_one_in(FULL_SIZE_ODDS)) {
@@ -84,6 +87,16 @@ static void set_timers(u32 election_ms, u32 heartbeat_ms)
 	set(PAXLOG_SETTING_HEARTBEAT_MS, heartbeat_ms);
 }
 
+static void configure(void)
+{
+	if (plan.election_ms != DEFAULT_ELECTION_MS)
+		set_timers(plan.election_ms,
+			   max(plan.election_ms / sim_between(3, 5), HEARTBEAT_MIN_MS));
+	if (sim_one_in(4))
+		set(PAXLOG_SETTING_CAPACITY,
+		    sim_spread(PAXLOG_BLOCK_SIZE, sim_await_leader()->status.capacity_max));
+}
+
 /* With nothing to do, the leader stays, the disks rest, and only heartbeats travel. */
 static void check_quiet(void)
 {
@@ -91,7 +104,7 @@ static void check_quiet(void)
 
 	set(PAXLOG_SETTING_RETAIN_MS, 0);
 	set(PAXLOG_SETTING_PREFERRED, 0);
-	set_timers(150, 25);
+	set_timers(DEFAULT_ELECTION_MS, DEFAULT_HEARTBEAT_MS);
 	sim_run_for(2 * QUIET_US);
 	term = sim_await_leader()->status.term;
 	writes = disk_writes();
@@ -186,9 +199,7 @@ SIM_TEST_SEEDS(swarm, 3000)
 {
 	draw_plan();
 	swarm_operator_start();
-	if (plan.election_ms != 150)
-		set_timers(plan.election_ms,
-			   max(plan.election_ms / sim_between(3, 5), HEARTBEAT_MIN_MS));
+	configure();
 	if (!sim_one_in(4))
 		sim_eventually(plan.formed);
 	swarm_clients_start();
