@@ -27,7 +27,7 @@ connections()
 fully_linked()
 {
 	(($(connections "$1" | wc -l) == 4)) &&
-		[[ $(node_status "$1" '[.peers[] | .connected and .error == ""] | all') == true ]]
+		[[ $(node_status "$1" '[.peers[] | .connected and .error == null] | all') == true ]]
 }
 
 bad_hellos_are_refused()

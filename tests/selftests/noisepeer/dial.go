@@ -19,14 +19,14 @@ const (
 func ping(n node) {
 	k := n.dial(randomID()).keepAlive().ping()
 
-	check(k[control].writeFrame(append(k.pingPacket(1), k.pingPacket(2)...)))
-	k.expectPong(1)
-	k.expectPong(2)
+	check(k[control].writeFrame(append(k.pingPacket(), k.pingPacket()...)))
+	k.expectPong()
+	k.expectPong()
 
-	split := k.pingPacket(3)
+	split := k.pingPacket()
 	check(k[control].writeFrame(split[:10]))
 	check(k[control].writeFrame(split[10:]))
-	k.expectPong(3)
+	k.expectPong()
 
 	// The replica ignores this packet, but the transport would close the link on a bad frame.
 	for rest := packet(make([]byte, packetMax)); len(rest) > 0; {
@@ -157,12 +157,12 @@ func badHellos(n node) {
 func badFrames(n node) {
 	for i := 0; i < 60; i += 6 {
 		k := n.dial(randomID()).ping()
-		sendAndHangUp(k[control].Conn, k[control].seal(k.pingPacket(1))[:i])
+		sendAndHangUp(k[control].Conn, k[control].seal(k.pingPacket())[:i])
 		k.expectClosed("the other lane of a truncated one")
 
 		// With the link kept lively, only the damage can be what ends it.
 		k = n.dial(randomID()).ping()
-		must(k[i/6%2].Write(flip(k[i/6%2].seal(k.pingPacket(1)), i)))
+		must(k[i/6%2].Write(flip(k[i/6%2].seal(k.pingPacket()), i)))
 		k.keepAlive().expectClosed("a link with a damaged frame")
 	}
 	for _, size := range []uint32{0, packetMax + 1, 1<<32 - 1} {

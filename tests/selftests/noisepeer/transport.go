@@ -32,6 +32,8 @@ const (
 
 	typePing = 1
 	typePong = 2
+	// A node answers a member whose serial number is newer than any that it knows.
+	newcomer = 1<<32 - 1
 
 	tagSize      = 16
 	noiseSize    = 48
@@ -232,20 +234,19 @@ func (k link) keepAlive() link {
 	return k
 }
 
-func (k link) pingPacket(seq uint64) []byte {
+func (k link) pingPacket() []byte {
 	p := k[control].preamble
-	return packet(encode(message{Type: typePing, From: p.From, To: p.To, Seq: seq}))
+	return packet(encode(message{Type: typePing, Serial: newcomer, From: p.From, To: p.To}))
 }
 
-func (k link) expectPong(seq uint64) {
+func (k link) expectPong() {
 	p, pong := k[control].preamble, k[control].await(typePong)
-	expect(pong.From == p.To && pong.To == p.From && pong.Seq == seq, "%d got %+v", seq, pong)
+	expect(pong.From == p.To && pong.To == p.From, "the PONG is %+v", pong)
 }
 
 func (k link) ping() link {
-	seq := randomID()
-	check(k[control].writeFrame(k.pingPacket(seq)))
-	k.expectPong(seq)
+	check(k[control].writeFrame(k.pingPacket()))
+	k.expectPong()
 	return k
 }
 
