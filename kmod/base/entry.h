@@ -26,9 +26,10 @@ struct paxlog_config {
 	__le64 id[PAXLOG_MEMBERS_MAX]; /* 0 in an empty slot */
 	__le16 voters;
 	__le16 old_voters; /* not 0 during joint consensus, which needs a majority of both */
+	__le16 witnesses; /* are sent no entries and never lead */
 } __packed;
 
-static_assert(sizeof(struct paxlog_config) == 132);
+static_assert(sizeof(struct paxlog_config) == 134);
 
 struct paxlog_entry {
 	struct list_head link; /* while it waits for room in the log */

@@ -18,6 +18,7 @@ enum paxlog_msg_type {
 	PAXLOG_MSG_STATE,
 	PAXLOG_MSG_MEND,
 	PAXLOG_MSG_MEND_REPLY,
+	PAXLOG_MSG_ROSTER,
 
 	/* Consensus. Each of these has a term. */
 	PAXLOG_MSG_PREVOTE,
@@ -34,6 +35,7 @@ enum paxlog_msg_type {
 	PAXLOG_MSG_READ_REPLY,
 	PAXLOG_MSG_TRANSFER,
 	PAXLOG_MSG_STAND,
+	PAXLOG_MSG_MARK,
 	PAXLOG_MSG_TYPES,
 };
 
@@ -70,6 +72,7 @@ struct paxlog_msg {
 	struct paxlog_position first;
 	u64 tail;
 	u64 seq;
+	u64 version; /* of the roster, settings and keys */
 
 	const void *data;
 	u32 size;

@@ -45,6 +45,11 @@ static const struct {
 	RESULT(REMOVED, ENODEV, "this node was removed from the cluster"),
 	RESULT(SUPERSEDED, ENODEV, "this disk is a copy or an old image; use 'peer replace'"),
 	RESULT(BROKEN, EIO, "an internal check failed; please report the kernel log"),
+	RESULT(IS_WITNESS, EOPNOTSUPP, "a witness holds no entries; use a full member"),
+	RESULT(SECOND_WITNESS, EUSERS, "a cluster has at most one witness"),
+	RESULT(ROTATING, EBUSY, "the last key has not reached every member yet; see status"),
+	RESULT(NOT_EMPTY, ENOTEMPTY, "only a log that has never held an entry can be restored to"),
+	RESULT(NO_STATE, ENODATA, "this node has no copy of the log to recover from"),
 #undef RESULT
 };
 

@@ -36,7 +36,9 @@ u8 paxlog_consensus_health(const struct paxlog_consensus *c)
 {
 	if (c->log->amnesia)
 		return PAXLOG_MSG_ABSTAIN | PAXLOG_MSG_UNFIT;
-	return c->disk_stalled || paxlog_log_damaged(c->log) ? PAXLOG_MSG_UNFIT : 0;
+	if (c->disk_stalled || (!c->witness && paxlog_log_damaged(c->log)))
+		return PAXLOG_MSG_UNFIT;
+	return 0;
 }
 
 void paxlog_consensus_become(struct paxlog_consensus *c, enum paxlog_role role)
@@ -44,6 +46,7 @@ void paxlog_consensus_become(struct paxlog_consensus *c, enum paxlog_role role)
 	c->role = role;
 	c->leader = 0;
 	c->behind = false;
+	c->marking = false;
 	c->successor = 0;
 	c->fetch_from = 0;
 	c->resend_us = c->now_us;
@@ -112,6 +115,9 @@ static void receive_as_other(struct paxlog_consensus *c, const struct paxlog_msg
 		break;
 	case PAXLOG_MSG_HEARTBEAT:
 		paxlog_follower_on_heartbeat(c, msg);
+		break;
+	case PAXLOG_MSG_MARK:
+		paxlog_follower_on_mark(c, msg);
 		break;
 	case PAXLOG_MSG_READ_REPLY:
 		paxlog_follower_on_read_reply(c, msg);

@@ -43,6 +43,7 @@ struct paxlog_consensus {
 	/* Set by the owner before paxlog_consensus_start(). */
 	struct paxlog_log *log;
 	enum paxlog_election election;
+	bool witness;
 	u64 id;
 	u64 random;
 	u32 message_bytes; /* entries in one message, unless one alone is larger */
@@ -72,6 +73,7 @@ struct paxlog_consensus {
 	u64 keep;
 	u64 read_token; /* the last barrier confirmed, and the index that it must wait for */
 	u64 read_index;
+	bool marking; /* as leader, it commits with the witness in place of a full member */
 
 	int slot; /* this node's in @config, or -1 */
 	struct paxlog_progress progress[PAXLOG_MEMBERS_MAX];
@@ -99,6 +101,7 @@ struct paxlog_consensus {
 	u64 opening; /* the index of this term's first entry */
 	u64 round;
 	bool round_wanted;
+	u64 opened_us;
 	u64 notice_us; /* when to tell idle members of a new commit */
 	u64 successor;
 	u64 handover_us; /* when to give up on @successor, or else to try another */
@@ -122,6 +125,9 @@ bool paxlog_consensus_append(struct paxlog_consensus *c, enum paxlog_entry_type 
 			     const void *data, u32 size);
 /* A leader takes the next safe step toward @wanted, if there is one now. */
 void paxlog_consensus_steer(struct paxlog_consensus *c, const struct paxlog_config *wanted);
+
+/* A witness takes this term's entry @index as its mark. Its messages wait until that is durable. */
+void paxlog_witness_mark(struct paxlog_consensus *c, u64 index);
 
 /* These two ask the leader, of which there must be one. They may be lost, and may be repeated. */
 void paxlog_consensus_read(struct paxlog_consensus *c, u64 token);

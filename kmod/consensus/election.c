@@ -15,7 +15,7 @@ static const struct paxlog_election_ops *ops(const struct paxlog_consensus *c)
  */
 static bool may_stand(const struct paxlog_consensus *c)
 {
-	return c->slot >= 0 && !paxlog_consensus_health(c) &&
+	return c->slot >= 0 && !c->witness && !paxlog_consensus_health(c) &&
 	       (paxlog_config_is_voter(&c->config, c->id) ||
 		(c->config_index && paxlog_config_is_voter(c->applied_config, c->id)));
 }

@@ -80,6 +80,11 @@ bool paxlog_follower_accept(struct paxlog_consensus *c, const struct paxlog_msg 
 	return true;
 }
 
+static u64 match(const struct paxlog_consensus *c)
+{
+	return c->witness ? paxlog_witness_match(c) : min(c->verified, c->log->durable);
+}
+
 static void reply(struct paxlog_consensus *c, struct paxlog_msg *msg)
 {
 	msg->flags |= paxlog_consensus_health(c);
@@ -136,8 +141,15 @@ void paxlog_follower_on_heartbeat(struct paxlog_consensus *c, const struct paxlo
 	commit(c);
 	c->behind = (msg->flags & PAXLOG_MSG_BEHIND) && c->verified < msg->prev.index;
 	c->keep = msg->keep;
-	answer.prev.index = min(c->verified, c->log->durable);
+	answer.prev.index = match(c);
 	reply(c, &answer);
+}
+
+void paxlog_follower_on_mark(struct paxlog_consensus *c, const struct paxlog_msg *msg)
+{
+	follow(c, msg);
+	if (c->witness)
+		paxlog_witness_mark(c, msg->prev.index);
 }
 
 void paxlog_follower_on_read_reply(struct paxlog_consensus *c, const struct paxlog_msg *msg)
@@ -146,12 +158,15 @@ void paxlog_follower_on_read_reply(struct paxlog_consensus *c, const struct paxl
 	commit(c);
 	c->read_token = msg->token;
 	c->read_index = msg->commit;
+	/* A witness asks only when it has lost its mark, and has nothing to apply. */
+	if (c->witness)
+		paxlog_witness_mark(c, msg->commit);
 }
 
 /* An acknowledgement follows from the state of the disk, never from a message. */
 void paxlog_follower_acknowledge(struct paxlog_consensus *c)
 {
-	u64 index = min(c->verified, c->log->durable);
+	u64 index = match(c);
 
 	if (c->leader && index > c->acked) {
 		struct paxlog_msg ack = { .type = PAXLOG_MSG_APPEND_REPLY, .prev.index = index };

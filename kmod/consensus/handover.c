@@ -9,8 +9,9 @@ static bool can_lead(const struct paxlog_consensus *c, int slot)
 {
 	const struct paxlog_progress *p = &c->progress[slot];
 
-	return (le16_to_cpu(c->config.voters) & BIT(slot)) && !(p->flags & PAXLOG_MSG_UNFIT) &&
-	       p->match >= c->log->base.index && c->now_us < p->heard_us + c->election_us;
+	return (le16_to_cpu(c->config.voters) & BIT(slot)) && !paxlog_slot_is_witness(c, slot) &&
+	       !(p->flags & PAXLOG_MSG_UNFIT) && p->match >= c->log->base.index &&
+	       c->now_us < p->heard_us + c->election_us;
 }
 
 /* The member that could lead soonest, among all for a @wanted of 0. Returns its slot or -1. */

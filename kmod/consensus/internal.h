@@ -10,6 +10,11 @@ static inline u64 paxlog_slot_id(const struct paxlog_consensus *c, int slot)
 	return le64_to_cpu(c->config.id[slot]);
 }
 
+static inline bool paxlog_slot_is_witness(const struct paxlog_consensus *c, int slot)
+{
+	return le16_to_cpu(c->config.witnesses) & BIT(slot);
+}
+
 /* The first slot from @slot on that holds another member, or PAXLOG_MEMBERS_MAX. */
 static inline int paxlog_slot_next(const struct paxlog_consensus *c, int slot)
 {
@@ -64,6 +69,7 @@ bool paxlog_follower_accept(struct paxlog_consensus *c, const struct paxlog_msg 
 void paxlog_follower_on_append(struct paxlog_consensus *c, const struct paxlog_msg *msg);
 void paxlog_follower_on_heartbeat(struct paxlog_consensus *c, const struct paxlog_msg *msg);
 void paxlog_follower_on_read_reply(struct paxlog_consensus *c, const struct paxlog_msg *msg);
+void paxlog_follower_on_mark(struct paxlog_consensus *c, const struct paxlog_msg *msg);
 void paxlog_follower_acknowledge(struct paxlog_consensus *c);
 
 /* leader.c */
@@ -74,6 +80,12 @@ void paxlog_leader_probe(struct paxlog_consensus *c, int slot);
 void paxlog_leader_on_reply(struct paxlog_consensus *c, const struct paxlog_msg *msg);
 void paxlog_leader_on_read(struct paxlog_consensus *c, u64 from, u64 token);
 u64 paxlog_leader_run(struct paxlog_consensus *c);
+
+/* witness.c */
+u64 paxlog_witness_match(const struct paxlog_consensus *c);
+bool paxlog_witness_needed(const struct paxlog_consensus *c);
+void paxlog_witness_replicate(struct paxlog_consensus *c, int slot);
+void paxlog_witness_resend(struct paxlog_consensus *c, int slot);
 
 /* handover.c */
 void paxlog_handover_begin(struct paxlog_consensus *c, u64 to);

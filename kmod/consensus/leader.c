@@ -10,7 +10,7 @@ void paxlog_leader_admit(struct paxlog_consensus *c, int slot)
 {
 	struct paxlog_progress *p = &c->progress[slot];
 
-	p->start = c->log->last - 1;
+	p->start = paxlog_slot_is_witness(c, slot) ? 0 : c->log->last - 1;
 	p->sent = p->start;
 	p->heard_us = c->now_us;
 	p->flags = PAXLOG_MSG_UNFIT;
@@ -57,6 +57,7 @@ void paxlog_leader_begin(struct paxlog_consensus *c)
 	c->last_leader = c->id;
 	c->failures = 0;
 	c->opening = c->log->last;
+	c->opened_us = c->now_us;
 	c->notice_us = U64_MAX;
 	c->handover_us = c->now_us + c->election_us;
 	paxlog_for_each_peer(c, slot)
@@ -76,7 +77,7 @@ static bool counts(const struct paxlog_progress *p)
 
 static bool is_behind(const struct paxlog_consensus *c, const struct paxlog_progress *p)
 {
-	return p->sent < c->log->base.index;
+	return p->sent < c->log->base.index && !paxlog_slot_is_witness(c, p - c->progress);
 }
 
 static void send_append(struct paxlog_consensus *c, int slot, bool with_entries)
@@ -103,7 +104,11 @@ void paxlog_leader_probe(struct paxlog_consensus *c, int slot)
 {
 	const struct paxlog_progress *p = &c->progress[slot];
 
-	if (p->match < p->sent && !is_behind(c, p))
+	if (p->match >= p->sent || is_behind(c, p))
+		return;
+	if (paxlog_slot_is_witness(c, slot))
+		paxlog_witness_resend(c, slot);
+	else
 		send_append(c, slot, false);
 }
 
@@ -131,9 +136,14 @@ static void replicate_all(struct paxlog_consensus *c)
 {
 	bool owed = false;
 
+	c->marking = paxlog_witness_needed(c);
 	paxlog_for_each_peer(c, slot) {
 		const struct paxlog_progress *p = &c->progress[slot];
 
+		if (paxlog_slot_is_witness(c, slot)) {
+			paxlog_witness_replicate(c, slot);
+			continue;
+		}
 		replicate(c, slot);
 		owed |= p->commit_sent != c->log->commit && !is_behind(c, p);
 	}
@@ -305,7 +315,8 @@ static bool tick(struct paxlog_consensus *c)
 
 		if (paxlog_leader_hears(c, slot)) {
 			heard |= counts(p) ? BIT(slot) : 0;
-			c->keep = min(c->keep, p->match);
+			if (!paxlog_slot_is_witness(c, slot))
+				c->keep = min(c->keep, p->match);
 			if (!p->moved)
 				paxlog_leader_probe(c, slot);
 		}

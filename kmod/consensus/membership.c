@@ -4,6 +4,7 @@
 
 static void use(struct paxlog_consensus *c, const struct paxlog_config *config, u64 index)
 {
+	c->config.witnesses = config->witnesses;
 	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++) {
 		if (c->config.id[slot] == config->id[slot])
 			continue;
@@ -39,8 +40,11 @@ static bool caught_up(const struct paxlog_consensus *c, int slot)
 {
 	const struct paxlog_progress *p = &c->progress[slot];
 
-	return !(p->flags & PAXLOG_MSG_UNFIT) && paxlog_leader_hears(c, slot) &&
-	       p->match >= max(c->log->base.index, c->opening) &&
+	if ((p->flags & PAXLOG_MSG_UNFIT) || !paxlog_leader_hears(c, slot))
+		return false;
+	if (paxlog_slot_is_witness(c, slot))
+		return true;
+	return p->match >= max(c->log->base.index, c->opening) &&
 	       paxlog_log_bytes(c->log, p->match, c->log->last) <= c->window_bytes;
 }
 
@@ -55,6 +59,8 @@ static bool change_learners(struct paxlog_config *next, const struct paxlog_conf
 			continue;
 		changed |= next->id[slot] != wanted->id[slot];
 		next->id[slot] = wanted->id[slot];
+		next->witnesses &= ~cpu_to_le16(BIT(slot));
+		next->witnesses |= wanted->witnesses & cpu_to_le16(BIT(slot));
 	}
 	return changed;
 }
@@ -71,7 +77,7 @@ static bool change_voters(const struct paxlog_consensus *c, struct paxlog_config
 			heard |= BIT(slot);
 	}
 	voters &= le16_to_cpu(wanted->voters);
-	if (!voters || voters == now)
+	if (!(voters & ~le16_to_cpu(next->witnesses)) || voters == now)
 		return false;
 	next->old_voters = next->voters;
 	next->voters = cpu_to_le16(voters);

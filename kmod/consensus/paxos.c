@@ -20,12 +20,16 @@ static u64 delay_us(struct paxlog_consensus *c)
 
 	paxlog_for_each_peer(c, slot)
 		if (slot < c->slot && paxlog_slot_id(c, slot) != c->last_leader &&
+		    !paxlog_slot_is_witness(c, slot) &&
 		    (paxlog_config_all_voters(&c->config) & BIT(slot)))
 			turn++;
 	return turn * c->heartbeat_us + (c->leader_commit > c->log->intact ? c->election_us : 0);
 }
 
-/* A candidate that needs entries which have left memory would keep everyone waiting. */
+/*
+ * A candidate that needs entries which this voter cannot send would keep everyone waiting: they
+ * have left memory, or are only claimed, as a witness's always are.
+ */
 static bool eligible(const struct paxlog_consensus *c, struct paxlog_point last)
 {
 	const struct paxlog_log *log = c->log;

@@ -88,9 +88,33 @@ bool paxlog_machine_load(struct paxlog_machine *machine, struct paxlog_bytes *by
 {
 	struct walk walk = { .in = bytes };
 
-	if (!walk_machine(&walk, machine) || !paxlog_roster_valid(machine) ||
-	    !ledger_valid(machine))
+	if (!walk_machine(&walk, machine) ||
+	    !paxlog_roster_valid(&machine->roster, machine->entry_max) || !ledger_valid(machine))
 		return false;
-	paxlog_roster_changed(machine);
+	paxlog_roster_measure(machine);
+	return true;
+}
+
+void paxlog_machine_summarize(const struct paxlog_machine *machine, struct paxlog_summary *summary)
+{
+	summary->roster = machine->roster;
+	for (int i = 0; i < PAXLOG_SETTINGS; i++)
+		summary->settings[i] = cpu_to_le64(machine->ledger.settings[i]);
+}
+
+bool paxlog_machine_take_summary(struct paxlog_machine *machine,
+				 const struct paxlog_summary *summary)
+{
+	u64 settings[PAXLOG_SETTINGS];
+
+	for (int i = 0; i < PAXLOG_SETTINGS; i++)
+		settings[i] = le64_to_cpu(summary->settings[i]);
+	if (le64_to_cpu(summary->roster.version) <= le64_to_cpu(machine->roster.version) ||
+	    !paxlog_roster_valid(&summary->roster, machine->entry_max) ||
+	    !paxlog_settings_valid(settings))
+		return false;
+	machine->roster = summary->roster;
+	memcpy(machine->ledger.settings, settings, sizeof(settings));
+	paxlog_roster_measure(machine);
 	return true;
 }

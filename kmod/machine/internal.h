@@ -44,6 +44,7 @@ u32 paxlog_ledger_count(const struct paxlog_call *call, enum paxlog_record_kind 
 void paxlog_ledger_emit(struct paxlog_call *call, u32 entries);
 enum paxlog_result paxlog_do_append(struct paxlog_call *call);
 enum paxlog_result paxlog_do_trim(struct paxlog_call *call);
+enum paxlog_result paxlog_do_restore(struct paxlog_call *call);
 
 /* producer.c */
 enum paxlog_result paxlog_do_append_if(struct paxlog_call *call);
@@ -65,9 +66,14 @@ void paxlog_settings_init(struct paxlog_machine *machine);
 bool paxlog_settings_valid(const u64 settings[PAXLOG_SETTINGS]);
 enum paxlog_result paxlog_do_set(struct paxlog_call *call);
 
+/* keys.c */
+enum paxlog_result paxlog_do_key_rotate(struct paxlog_call *call);
+enum paxlog_result paxlog_do_key_retire(struct paxlog_call *call);
+
 /* roster.c */
 void paxlog_roster_changed(struct paxlog_machine *machine);
-bool paxlog_roster_valid(const struct paxlog_machine *machine);
+void paxlog_roster_measure(struct paxlog_machine *machine);
+bool paxlog_roster_valid(const struct paxlog_roster *roster, u32 entry_max);
 enum paxlog_result paxlog_do_member_add(struct paxlog_call *call);
 enum paxlog_result paxlog_do_member_remove(struct paxlog_call *call);
 enum paxlog_result paxlog_do_member_replace(struct paxlog_call *call);

@@ -130,3 +130,29 @@ enum paxlog_result paxlog_do_trim(struct paxlog_call *call)
 	call->value = first.seq;
 	return PAXLOG_OK;
 }
+
+enum paxlog_result paxlog_do_restore(struct paxlog_call *call)
+{
+	const struct paxlog_op_restore *args = call->args;
+	struct paxlog_ledger *ledger = &call->machine->ledger;
+	u64 seq = le64_to_cpu(args->first_seq);
+
+	if (ledger->next.offset)
+		return PAXLOG_NOT_EMPTY;
+	if (seq < ledger->next.seq || seq >= 1ULL << 55)
+		return PAXLOG_MALFORMED;
+	call->sink->append(call->sink, NULL, 0, seq - ledger->next.seq);
+	ledger->next.seq = seq;
+	paxlog_ledger_trim(call->machine, ledger->next);
+	return PAXLOG_OK;
+}
+
+void paxlog_ledger_restrict(struct paxlog_machine *machine, const struct paxlog_view *view)
+{
+	struct paxlog_ledger *ledger = &machine->ledger;
+
+	ledger->snapshot = view->snapshot;
+	paxlog_snapshot_discard(ledger);
+	paxlog_ledger_trim(machine,
+			   view->first.offset < ledger->next.offset ? view->first : ledger->next);
+}

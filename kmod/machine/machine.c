@@ -22,6 +22,9 @@ static const struct {
 	OP(MEMBER_PROMOTE, paxlog_do_member_promote, paxlog_op_member),
 	OP(MEMBER_ADDRESS, paxlog_do_member_address, paxlog_op_member),
 	OP(MEMBER_BIND, paxlog_do_member_bind, paxlog_op_bind),
+	OP(KEY_ROTATE, paxlog_do_key_rotate, paxlog_op_key),
+	OP(KEY_RETIRE, paxlog_do_key_retire, paxlog_op_key),
+	OP(RESTORE, paxlog_do_restore, paxlog_op_restore),
 #undef OP
 };
 
@@ -62,16 +65,26 @@ void paxlog_machine_destroy(struct paxlog_machine *machine)
 	kvfree(machine->waypoints);
 	kvfree(machine->producers);
 	kvfree(machine->forgotten);
-	kvfree(machine);
+	kvfree_sensitive(machine, sizeof(*machine));
 }
 
-void paxlog_machine_found(struct paxlog_machine *machine, const struct paxlog_member *founder)
+void paxlog_machine_found(struct paxlog_machine *machine, const struct paxlog_member *founder,
+			  const u8 key[PAXLOG_KEY_SIZE])
 {
-	machine->roster.members[0] = *founder;
-	machine->roster.serials = founder->serial;
-	paxlog_roster_wanted(&machine->roster, &machine->roster.config);
+	u64 *capacity = &machine->ledger.settings[PAXLOG_SETTING_CAPACITY];
+	struct paxlog_roster *roster = &machine->roster;
+
+	if (!roster->serials) {
+		roster->serials = founder->serial;
+		*capacity = paxlog_capacity_max(le64_to_cpu(founder->room));
+	}
+	memset(roster->members, 0, sizeof(roster->members));
+	memset(machine->sessions, 0, sizeof(machine->sessions));
+	roster->members[0] = *founder;
+	memcpy(roster->key, key, sizeof(roster->key));
+	memcpy(roster->old_key, key, sizeof(roster->old_key));
+	paxlog_roster_wanted(roster, &roster->config);
 	paxlog_roster_changed(machine);
-	machine->ledger.settings[PAXLOG_SETTING_CAPACITY] = paxlog_capacity_max(machine->room);
 }
 
 static bool take_request(struct paxlog_bytes *bytes, u8 *op, struct paxlog_bytes *body)

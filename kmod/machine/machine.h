@@ -50,6 +50,10 @@ struct paxlog_roster {
 	struct paxlog_member members[PAXLOG_MEMBERS_MAX];
 	struct paxlog_config config; /* the last one applied */
 	__le32 serials;
+	__le64 version; /* counts changes to all of this and to the settings */
+	__le64 key_version; /* when @key was set */
+	u8 key[PAXLOG_KEY_SIZE];
+	u8 old_key[PAXLOG_KEY_SIZE]; /* the same as @key outside a rotation */
 } __packed;
 
 /* The archive's ends. Like each struct below, it is saved as a run of 64-bit words. */
@@ -88,7 +92,6 @@ struct paxlog_machine {
 	u64 now_ms; /* of the entry being applied */
 	u64 room; /* the smallest among the members, as is @tail_max */
 	u32 tail_max;
-	u64 version; /* counts changes to the roster and the settings */
 
 	struct paxlog_roster roster;
 	struct paxlog_ledger ledger;
@@ -101,14 +104,15 @@ struct paxlog_machine {
 
 /* Where applied records go. It has room for an entry's worth. */
 struct paxlog_sink {
-	void (*append)(struct paxlog_sink *sink, const u8 *records, u32 size, u32 entries);
+	void (*append)(struct paxlog_sink *sink, const u8 *records, u32 size, u64 entries);
 };
 
 /* An empty machine, with no members. Returns NULL without memory. */
 struct paxlog_machine *paxlog_machine_create(u32 entry_max);
 void paxlog_machine_destroy(struct paxlog_machine *machine);
-/* Gives an empty machine its first member and its default settings. */
-void paxlog_machine_found(struct paxlog_machine *machine, const struct paxlog_member *founder);
+/* Makes @founder the only member of a new cluster. Any entries and settings stay. */
+void paxlog_machine_found(struct paxlog_machine *machine, const struct paxlog_member *founder,
+			  const u8 key[PAXLOG_KEY_SIZE]);
 void paxlog_machine_apply(struct paxlog_machine *machine, const struct paxlog_entry *entry,
 			  struct paxlog_sink *sink);
 
@@ -116,6 +120,17 @@ void paxlog_machine_apply(struct paxlog_machine *machine, const struct paxlog_en
 u32 paxlog_machine_save(const struct paxlog_machine *machine, u8 *out);
 /* Takes a saved state from @bytes into an empty machine. Returns false if it is malformed. */
 bool paxlog_machine_load(struct paxlog_machine *machine, struct paxlog_bytes *bytes);
+
+/* All that a witness keeps. */
+struct paxlog_summary {
+	struct paxlog_roster roster;
+	__le64 settings[PAXLOG_SETTINGS];
+} __packed;
+
+void paxlog_machine_summarize(const struct paxlog_machine *machine, struct paxlog_summary *summary);
+/* Returns false, and changes nothing, if it is malformed or not newer. */
+bool paxlog_machine_take_summary(struct paxlog_machine *machine,
+				 const struct paxlog_summary *summary);
 
 /* The bundle in these bytes, if they are a well-formed one. */
 const struct paxlog_bundle_header *paxlog_bundle_check(u32 entry_max, const void *data, u32 size);
@@ -128,6 +143,8 @@ enum paxlog_result paxlog_machine_result(const struct paxlog_machine *machine, i
 
 void paxlog_ledger_view(const struct paxlog_machine *machine, struct paxlog_view *view);
 u64 paxlog_ledger_used(const struct paxlog_machine *machine);
+/* Drops what a local @view does not have. Only for a member that is about to found a cluster. */
+void paxlog_ledger_restrict(struct paxlog_machine *machine, const struct paxlog_view *view);
 /* When retention will next have something to drop, on the wall clock; or U64_MAX. */
 u64 paxlog_retention_due_ms(const struct paxlog_machine *machine);
 
@@ -137,6 +154,11 @@ int paxlog_roster_by_serial(const struct paxlog_roster *roster, u32 serial);
 int paxlog_roster_by_name(const struct paxlog_roster *roster, const char *name);
 /* The configuration that consensus should come to. */
 void paxlog_roster_wanted(const struct paxlog_roster *roster, struct paxlog_config *wanted);
+
+static inline bool paxlog_roster_rotating(const struct paxlog_roster *roster)
+{
+	return memcmp(roster->key, roster->old_key, sizeof(roster->key));
+}
 
 /* A quarter of the room is kept for an old and a new snapshot. */
 static inline u64 paxlog_capacity_max(u64 room)

@@ -29,8 +29,16 @@ enum paxlog_op {
 	PAXLOG_OP_MEMBER_REPLACE, /* name, and addr unless its port is 0 */
 	PAXLOG_OP_MEMBER_PROMOTE, /* name */
 	PAXLOG_OP_MEMBER_ADDRESS, /* name, addr */
+	/*
+	 * struct paxlog_op_key. Members accept the old key too until every one has saved the new, and
+	 * the leader then retires it.
+	 */
+	PAXLOG_OP_KEY_ROTATE,
+	/* struct paxlog_op_restore. Makes an unused log number its entries as a backup does. */
+	PAXLOG_OP_RESTORE,
 	/* The replica's own. */
 	PAXLOG_OP_MEMBER_BIND,
+	PAXLOG_OP_KEY_RETIRE,
 
 	/* These never enter the log and have no body. */
 	PAXLOG_OP_BARRIER = 128, /* The value is the last entry that this node then shows. */
@@ -87,12 +95,21 @@ struct paxlog_op_set {
 enum paxlog_duty {
 	PAXLOG_DUTY_VOTER,
 	PAXLOG_DUTY_LEARNER,
+	PAXLOG_DUTY_WITNESS,
 };
 
 struct paxlog_op_member {
 	char name[PAXLOG_NAME_SIZE];
 	struct paxlog_addr addr;
 	u8 duty;
+} __packed;
+
+struct paxlog_op_key {
+	u8 key[PAXLOG_KEY_SIZE];
+} __packed;
+
+struct paxlog_op_restore {
+	__le64 first_seq;
 } __packed;
 
 struct paxlog_op_bind {

@@ -50,31 +50,40 @@ void paxlog_roster_wanted(const struct paxlog_roster *roster, struct paxlog_conf
 		if (!member->id || member->leaving)
 			continue;
 		wanted->id[slot] = member->id;
-		if (member->duty == PAXLOG_DUTY_VOTER)
+		if (member->duty != PAXLOG_DUTY_LEARNER)
 			wanted->voters |= cpu_to_le16(BIT(slot));
+		if (member->duty == PAXLOG_DUTY_WITNESS)
+			wanted->witnesses |= cpu_to_le16(BIT(slot));
 	}
 }
 
-/* Forgets members that have left, and finds the limits that every other one can meet. */
-void paxlog_roster_changed(struct paxlog_machine *machine)
+/* Finds the limits that every member with a copy of the log can meet. */
+void paxlog_roster_measure(struct paxlog_machine *machine)
 {
-	struct paxlog_roster *roster = &machine->roster;
-	u64 *preferred = &machine->ledger.settings[PAXLOG_SETTING_PREFERRED];
-
 	machine->room = U64_MAX;
 	machine->tail_max = U32_MAX;
-	for_each_member(member, roster) {
+	for_each_member(member, &machine->roster) {
+		if (!member->id || member->duty == PAXLOG_DUTY_WITNESS)
+			continue;
+		machine->room = min(machine->room, le64_to_cpu(member->room));
+		machine->tail_max = min(machine->tail_max, le32_to_cpu(member->tail_max));
+	}
+}
+
+/* Also forgets members that have left. */
+void paxlog_roster_changed(struct paxlog_machine *machine)
+{
+	u64 *preferred = &machine->ledger.settings[PAXLOG_SETTING_PREFERRED];
+	struct paxlog_roster *roster = &machine->roster;
+
+	for_each_member(member, roster)
 		if (member->leaving &&
 		    paxlog_config_slot(&roster->config, le64_to_cpu(member->id)) < 0)
 			memset(member, 0, sizeof(*member));
-		if (member->id) {
-			machine->room = min(machine->room, le64_to_cpu(member->room));
-			machine->tail_max = min(machine->tail_max, le32_to_cpu(member->tail_max));
-		}
-	}
 	if (paxlog_roster_by_serial(roster, *preferred) < 0)
 		*preferred = 0;
-	machine->version++;
+	roster->version = cpu_to_le64(le64_to_cpu(roster->version) + 1);
+	paxlog_roster_measure(machine);
 }
 
 static bool name_valid(const char name[PAXLOG_NAME_SIZE])
@@ -82,17 +91,16 @@ static bool name_valid(const char name[PAXLOG_NAME_SIZE])
 	return name[0] && !name[PAXLOG_NAME_SIZE - 1];
 }
 
-bool paxlog_roster_valid(const struct paxlog_machine *machine)
+bool paxlog_roster_valid(const struct paxlog_roster *roster, u32 entry_max)
 {
 	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++) {
-		const struct paxlog_member *member = &machine->roster.members[slot];
+		const struct paxlog_member *member = &roster->members[slot];
 
-		if (member->name[PAXLOG_NAME_SIZE - 1] || member->duty > PAXLOG_DUTY_LEARNER ||
-		    (member->id &&
-		     le32_to_cpu(member->tail_max) < paxlog_bundle_max(machine->entry_max)))
+		if (member->name[PAXLOG_NAME_SIZE - 1] || member->duty > PAXLOG_DUTY_WITNESS ||
+		    (member->id && le32_to_cpu(member->tail_max) < paxlog_bundle_max(entry_max)))
 			return false;
 	}
-	return paxlog_config_valid(&machine->roster.config);
+	return paxlog_config_valid(&roster->config);
 }
 
 static struct paxlog_member *named(const struct paxlog_call *call)
@@ -117,15 +125,29 @@ static bool address_taken(struct paxlog_roster *roster, const struct paxlog_addr
 	return false;
 }
 
-static u32 count_voters(struct paxlog_roster *roster, const struct paxlog_member *except,
-			bool bound)
+static u32 count_duty(struct paxlog_roster *roster, enum paxlog_duty duty)
 {
 	u32 count = 0;
 
 	for_each_member(member, roster)
-		count += member != except && staying(member) && member->duty == PAXLOG_DUTY_VOTER &&
-			 (member->id || !bound);
+		count += staying(member) && member->duty == duty;
 	return count;
+}
+
+static bool voters_full(struct paxlog_roster *roster)
+{
+	return count_duty(roster, PAXLOG_DUTY_VOTER) + count_duty(roster, PAXLOG_DUTY_WITNESS) ==
+	       PAXLOG_VOTERS_MAX;
+}
+
+/* Whether anyone but @except could lead. */
+static bool other_leader(struct paxlog_roster *roster, const struct paxlog_member *except)
+{
+	for_each_member(member, roster)
+		if (member != except && staying(member) && member->id &&
+		    member->duty == PAXLOG_DUTY_VOTER)
+			return true;
+	return false;
 }
 
 static enum paxlog_result done(struct paxlog_call *call, const struct paxlog_member *member,
@@ -168,7 +190,7 @@ enum paxlog_result paxlog_do_member_add(struct paxlog_call *call)
 	const struct paxlog_op_member *args = call->args;
 	struct paxlog_member *member = named(call);
 
-	if (!name_valid(args->name) || !args->addr.port || args->duty > PAXLOG_DUTY_LEARNER)
+	if (!name_valid(args->name) || !args->addr.port || args->duty > PAXLOG_DUTY_WITNESS)
 		return PAXLOG_MALFORMED;
 	if (member) {
 		if (!same_address(member, &args->addr) || member->duty != args->duty)
@@ -178,8 +200,9 @@ enum paxlog_result paxlog_do_member_add(struct paxlog_call *call)
 	}
 	if (address_taken(roster, &args->addr, NULL))
 		return PAXLOG_ADDRESS_TAKEN;
-	if (args->duty == PAXLOG_DUTY_VOTER &&
-	    count_voters(roster, NULL, false) == PAXLOG_VOTERS_MAX)
+	if (args->duty == PAXLOG_DUTY_WITNESS && count_duty(roster, PAXLOG_DUTY_WITNESS))
+		return PAXLOG_SECOND_WITNESS;
+	if (args->duty != PAXLOG_DUTY_LEARNER && voters_full(roster))
 		return PAXLOG_TOO_MANY_VOTERS;
 	member = invite(call, &args->addr, args->duty);
 	return member ? done(call, member, PAXLOG_OK) : PAXLOG_TOO_MANY_MEMBERS;
@@ -191,7 +214,7 @@ enum paxlog_result paxlog_do_member_remove(struct paxlog_call *call)
 
 	if (!member)
 		return PAXLOG_NO_SUCH_MEMBER;
-	if (!count_voters(&call->machine->roster, member, true))
+	if (!other_leader(&call->machine->roster, member))
 		return PAXLOG_WOULD_LOSE_QUORUM;
 	member->leaving = true;
 	return done(call, member, PAXLOG_OK);
@@ -213,7 +236,7 @@ enum paxlog_result paxlog_do_member_replace(struct paxlog_call *call)
 	}
 	if (address_taken(roster, addr, old))
 		return PAXLOG_ADDRESS_TAKEN;
-	if (!count_voters(roster, old, true))
+	if (!other_leader(roster, old))
 		return PAXLOG_WOULD_LOSE_QUORUM;
 	member = invite(call, addr, old->duty);
 	if (!member)
@@ -230,7 +253,9 @@ enum paxlog_result paxlog_do_member_promote(struct paxlog_call *call)
 		return PAXLOG_NO_SUCH_MEMBER;
 	if (member->duty == PAXLOG_DUTY_VOTER)
 		return done(call, member, PAXLOG_UNCHANGED);
-	if (count_voters(&call->machine->roster, NULL, false) == PAXLOG_VOTERS_MAX)
+	if (member->duty == PAXLOG_DUTY_WITNESS)
+		return PAXLOG_IS_WITNESS;
+	if (voters_full(&call->machine->roster))
 		return PAXLOG_TOO_MANY_VOTERS;
 	member->duty = PAXLOG_DUTY_VOTER;
 	return done(call, member, PAXLOG_OK);
@@ -264,15 +289,18 @@ enum paxlog_result paxlog_do_member_bind(struct paxlog_call *call)
 	if (slot < 0 || machine->roster.members[slot].leaving)
 		return PAXLOG_TOKEN_REVOKED;
 	member = &machine->roster.members[slot];
+	call->value = member->duty;
 	if (member->id)
 		return member->id == args->id ? PAXLOG_UNCHANGED : PAXLOG_TOKEN_USED;
+
 	if (!args->id || paxlog_roster_by_id(&machine->roster, le64_to_cpu(args->id)) >= 0 ||
 	    le32_to_cpu(args->tail_max) < paxlog_bundle_max(machine->entry_max))
 		return PAXLOG_MALFORMED;
 	if (machine->now_ms > le64_to_cpu(member->expires_ms))
 		return PAXLOG_TOKEN_EXPIRED;
-	if (le64_to_cpu(args->room) <
-	    max(capacity + capacity / 8, paxlog_ledger_span(&machine->ledger)))
+	if (member->duty != PAXLOG_DUTY_WITNESS &&
+	    le64_to_cpu(args->room) <
+		    max(capacity + capacity / 8, paxlog_ledger_span(&machine->ledger)))
 		return PAXLOG_DEVICE_TOO_SMALL;
 	if (args->dry_run)
 		return PAXLOG_OK;

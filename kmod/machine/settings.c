@@ -57,6 +57,6 @@ enum paxlog_result paxlog_do_set(struct paxlog_call *call)
 	if (args->setting == PAXLOG_SETTING_CAPACITY ||
 	    args->setting == PAXLOG_SETTING_RETAIN_BYTES)
 		machine->ledger.full = false;
-	machine->version++;
+	paxlog_roster_changed(machine);
 	return PAXLOG_OK;
 }

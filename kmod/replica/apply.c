@@ -2,7 +2,7 @@
 /* Giving committed entries to the machine, and passing on what that changes. */
 #include "replica/internal.h"
 
-static void append_records(struct paxlog_sink *sink, const u8 *records, u32 size, u32 entries)
+static void append_records(struct paxlog_sink *sink, const u8 *records, u32 size, u64 entries)
 {
 	paxlog_archive_append(&container_of(sink, struct paxlog_replica, sink)->store.archive,
 			      records, size, entries);
@@ -15,7 +15,7 @@ static void machine_changed(struct paxlog_replica *r)
 	struct paxlog_consensus *c = &r->consensus;
 	int preferred = paxlog_roster_by_serial(roster, settings[PAXLOG_SETTING_PREFERRED]);
 
-	r->machine_version = r->machine->version;
+	r->machine_version = le64_to_cpu(roster->version);
 	r->changed = true;
 	r->slot = paxlog_roster_by_id(roster, r->id);
 	c->heartbeat_us = settings[PAXLOG_SETTING_HEARTBEAT_MS] * USEC_PER_MSEC;
@@ -23,8 +23,10 @@ static void machine_changed(struct paxlog_replica *r)
 	c->preferred = preferred < 0 ? 0 : le64_to_cpu(roster->members[preferred].id);
 	c->window_bytes = r->machine->tail_max;
 	paxlog_roster_wanted(roster, &r->wanted);
-	if (paxlog_has_state(r))
+	if (paxlog_has_state(r)) {
 		paxlog_contacts_refresh(r);
+		paxlog_roster_follow_keys(r);
+	}
 }
 
 void paxlog_apply_adopt(struct paxlog_replica *r, struct paxlog_machine *machine)
@@ -125,7 +127,7 @@ bool paxlog_apply_run(struct paxlog_replica *r)
 		paxlog_machine_apply(r->machine, entry, &r->sink);
 		log->applied++;
 	}
-	if (r->machine_version != r->machine->version)
+	if (r->machine_version != le64_to_cpu(r->machine->roster.version))
 		machine_changed(r);
 	release(r);
 	return fits;

@@ -17,17 +17,6 @@ static void recalled(struct paxlog_replica *r, struct paxlog_request *request)
 	paxlog_log_set_ballot(&r->log, r->log.term, r->log.vote ?: r->id);
 }
 
-static void recall(struct paxlog_replica *r)
-{
-	r->barriers.recalling = true;
-	r->barriers.recall = (struct paxlog_request){
-		.op = PAXLOG_OP_BARRIER,
-		.deadline_us = U64_MAX,
-		.done = recalled,
-	};
-	paxlog_request_start(r, &r->barriers.recall);
-}
-
 static void confirm(struct paxlog_replica *r)
 {
 	struct paxlog_barriers *b = &r->barriers;
@@ -36,7 +25,7 @@ static void confirm(struct paxlog_replica *r)
 	if (r->consensus.read_token != b->token)
 		return;
 	list_for_each_entry(request, &b->asked, link)
-		request->number = r->consensus.read_index;
+		request->number = r->consensus.witness ? 0 : r->consensus.read_index;
 	list_splice_tail_init(&b->asked, &b->confirmed);
 }
 
@@ -44,8 +33,10 @@ void paxlog_barriers_ask(struct paxlog_replica *r)
 {
 	struct paxlog_barriers *b = &r->barriers;
 
-	if (r->log.amnesia && !b->recalling)
-		recall(r);
+	if (r->log.amnesia && !b->recalling) {
+		b->recalling = true;
+		paxlog_request_own(r, &b->recall, PAXLOG_OP_BARRIER, NULL, 0, recalled);
+	}
 	confirm(r);
 	if (list_empty(&b->asked)) {
 		if (list_empty(&b->waiting))

@@ -97,6 +97,7 @@ bool paxlog_replica_network(const struct paxlog_replica *r, struct paxlog_networ
 	memset(network, 0, sizeof(*network));
 	memcpy(network->cluster_id, super->cluster_id, sizeof(network->cluster_id));
 	memcpy(network->key, super->key, sizeof(network->key));
+	memcpy(network->old_key, super->old_key, sizeof(network->old_key));
 	network->self = super->contacts[0].contact;
 	for (int i = 1; i < CONTACTS; i++)
 		if (super->contacts[i].contact.id)

@@ -42,7 +42,7 @@ static enum paxlog_result check_archive(struct paxlog_inspection *in, struct pax
 	return PAXLOG_OK;
 }
 
-static void discard(struct paxlog_sink *sink, const u8 *records, u32 size, u32 entries)
+static void discard(struct paxlog_sink *sink, const u8 *records, u32 size, u64 entries)
 {
 }
 
@@ -66,8 +66,10 @@ static enum paxlog_result examine(struct paxlog_inspection *in, struct paxlog_st
 	in->checkpoint_index = log->applied;
 	in->commit_index = log->commit;
 	in->last_index = log->last;
-	in->journal_damaged = log->amnesia || paxlog_log_damaged(log);
+	in->journal_damaged = paxlog_store_damaged(store);
 	in->roster = machine->roster;
+	memzero_explicit(in->roster.key, sizeof(in->roster.key));
+	memzero_explicit(in->roster.old_key, sizeof(in->roster.old_key));
 	in->used = paxlog_ledger_used(machine);
 	paxlog_ledger_view(machine, &in->view);
 	memcpy(in->settings, machine->ledger.settings, sizeof(in->settings));
@@ -86,6 +88,7 @@ enum paxlog_result paxlog_inspect(struct paxlog_inspection *in)
 	paxlog_store_init(store, &log, 0);
 	recover(in, store);
 	memzero_explicit(store->super.key, sizeof(store->super.key));
+	memzero_explicit(store->super.old_key, sizeof(store->super.old_key));
 	in->super = store->super;
 	in->layout = store->layout;
 	in->findings = store->findings;

@@ -30,6 +30,7 @@ struct paxlog_peer {
 	u64 superseded_us;
 	u64 seq; /* its last entry, as of its last ping */
 	u64 lag;
+	u64 version; /* of the roster on its disk */
 };
 
 struct paxlog_router {
@@ -198,6 +199,14 @@ struct paxlog_replica {
 	u64 machine_version;
 	struct paxlog_config wanted;
 	bool checkpoint_wanted;
+	/* The roster's version in the last checkpoint begun, and in the last one finished. */
+	u64 saving_version;
+	u64 saved_version;
+	struct paxlog_request retirement;
+	struct paxlog_op_key retirement_key;
+	bool retiring;
+	struct paxlog_op_key new_key; /* for a forced recovery, as is this */
+	u8 new_cluster_id[PAXLOG_CLUSTER_ID_SIZE];
 
 	struct paxlog_view view; /* as last published */
 	struct list_head done;
@@ -219,6 +228,11 @@ struct paxlog_replica {
 static inline bool paxlog_has_state(const struct paxlog_replica *r)
 {
 	return r->machine && r->machine->roster.serials;
+}
+
+static inline bool paxlog_super_has(const struct paxlog_replica *r, u32 flag)
+{
+	return le32_to_cpu(r->store.super.flags) & flag;
 }
 
 static inline bool paxlog_leading(const struct paxlog_replica *r)
@@ -253,6 +267,10 @@ void paxlog_startup_run(struct paxlog_replica *r);
 
 /* request.c */
 void paxlog_request_start(struct paxlog_replica *r, struct paxlog_request *request);
+/* Starts one of the replica's own, with no deadline. */
+void paxlog_request_own(struct paxlog_replica *r, struct paxlog_request *request, enum paxlog_op op,
+			const void *body, u32 size,
+			void (*done)(struct paxlog_replica *r, struct paxlog_request *request));
 /* Takes @request off its list. */
 void paxlog_request_finish(struct paxlog_replica *r, struct paxlog_request *request,
 			   enum paxlog_result result);
@@ -313,8 +331,17 @@ bool paxlog_state_load(struct paxlog_machine *machine, struct paxlog_point *poin
 		       struct paxlog_bytes *bytes);
 /* Returns false without memory. */
 bool paxlog_state_checkpoint(struct paxlog_replica *r, bool last);
+/* Begins a checkpoint if one is wanted or due. */
+void paxlog_state_run(struct paxlog_replica *r);
 /* Asks for a checkpoint, if one would free archive space. */
 void paxlog_state_reclaim(struct paxlog_replica *r);
+
+/* roster.c */
+void paxlog_roster_offer(struct paxlog_replica *r, const struct paxlog_peer *peer);
+void paxlog_roster_receive(struct paxlog_replica *r, const struct paxlog_msg *msg);
+bool paxlog_roster_has_key(const struct paxlog_replica *r, u64 id);
+void paxlog_roster_follow_keys(struct paxlog_replica *r);
+void paxlog_roster_run(struct paxlog_replica *r);
 
 /* join.c */
 void paxlog_join_on_request(struct paxlog_replica *r, const struct paxlog_msg *msg);

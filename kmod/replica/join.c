@@ -42,9 +42,12 @@ void paxlog_join_on_reply(struct paxlog_replica *r, const struct paxlog_msg *msg
 		paxlog_replica_halt(r, msg->result);
 	} else if (r->phase == PAXLOG_PHASE_ASKING) {
 		r->join.retry_us = 0;
+		if (msg->total == PAXLOG_DUTY_WITNESS)
+			r->store.super.flags |= cpu_to_le32(PAXLOG_SUPER_WITNESS);
 		paxlog_startup_format(r);
 	} else {
 		r->join.admitted = true;
+		r->router.ping_us = 0;
 	}
 }
 
@@ -55,6 +58,7 @@ static void sponsored(struct paxlog_replica *r, struct paxlog_request *request)
 		.type = PAXLOG_MSG_JOIN_REPLY,
 		.token = join->token,
 		.result = request->result,
+		.total = request->value,
 	};
 
 	join->busy = false;
@@ -68,7 +72,8 @@ void paxlog_join_on_request(struct paxlog_replica *r, const struct paxlog_msg *m
 	const struct paxlog_op_bind *bind = msg->data;
 	struct paxlog_sponsored *join = NULL;
 
-	if (msg->size != sizeof(*bind) || le64_to_cpu(bind->id) != msg->from)
+	if (r->consensus.witness || msg->size != sizeof(*bind) ||
+	    le64_to_cpu(bind->id) != msg->from)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(r->join.sponsored); i++) {
 		struct paxlog_sponsored *other = &r->join.sponsored[i];

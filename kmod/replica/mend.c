@@ -22,7 +22,7 @@ void paxlog_mend_run(struct paxlog_replica *r)
 	struct paxlog_msg msg = { .type = PAXLOG_MSG_MEND, .offset = r->log.intact };
 	u64 peer;
 
-	if (r->consensus.leader || !paxlog_log_damaged(&r->log)) {
+	if (r->consensus.leader || r->consensus.witness || !paxlog_log_damaged(&r->log)) {
 		r->mend.source = 0;
 		return;
 	}

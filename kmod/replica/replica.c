@@ -107,6 +107,9 @@ static void dispatch(struct paxlog_replica *r, const struct paxlog_msg *msg)
 	case PAXLOG_MSG_STATE:
 		paxlog_catch_up_on_state(r, msg);
 		break;
+	case PAXLOG_MSG_ROSTER:
+		paxlog_roster_receive(r, msg);
+		break;
 	case PAXLOG_MSG_MEND:
 		paxlog_mend_on_request(r, msg);
 		break;
@@ -162,17 +165,6 @@ static void replicate(struct paxlog_replica *r)
 	} while (paxlog_barriers_finish(r) || (paxlog_leading(r) && !was_leading));
 }
 
-static void write_disk(struct paxlog_replica *r)
-{
-	struct paxlog_store *store = &r->store;
-
-	if (paxlog_checkpoint_ready(store) &&
-	    (r->checkpoint_wanted || paxlog_checkpoint_due(store)) &&
-	    !paxlog_state_checkpoint(r, false))
-		paxlog_after(r, PAXLOG_RETRY_US);
-	paxlog_store_run(store);
-}
-
 static void run_running(struct paxlog_replica *r)
 {
 	paxlog_checkpoint_run(&r->store);
@@ -183,13 +175,15 @@ static void run_running(struct paxlog_replica *r)
 	if (r->phase != PAXLOG_PHASE_RUNNING)
 		return;
 	paxlog_router_release(r);
+	paxlog_roster_run(r);
 	replicate(r);
 	paxlog_router_run(r);
 	paxlog_join_run(r);
 	paxlog_mend_run(r);
 	paxlog_serve_run(r);
 	paxlog_scrub_run(r);
-	write_disk(r);
+	paxlog_state_run(r);
+	paxlog_store_run(&r->store);
 }
 
 static void run_stopping(struct paxlog_replica *r)

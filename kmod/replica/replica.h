@@ -37,6 +37,11 @@ enum paxlog_start {
 	PAXLOG_START_OPEN, /* a formatted device; resumes a join that was interrupted */
 	PAXLOG_START_INIT, /* format, as the only member of a new cluster */
 	PAXLOG_START_JOIN, /* have the cluster check the token, then format and join */
+	/*
+	 * Open, take every entry on the device as committed, and become the only member of a new
+	 * cluster with @cluster_id and @key. Once begun, it is finished by any later start.
+	 */
+	PAXLOG_START_RECOVER,
 };
 
 struct paxlog_params {
@@ -94,6 +99,7 @@ enum paxlog_standing {
 	PAXLOG_STANDING_CANDIDATE,
 	PAXLOG_STANDING_LEADER,
 	PAXLOG_STANDING_LEAVING,
+	PAXLOG_STANDING_WITNESS,
 };
 
 struct paxlog_member_status {
@@ -106,6 +112,7 @@ struct paxlog_member_status {
 	bool voter;
 	bool connected; /* heard from lately, directly or not */
 	bool relayed;
+	bool has_key; /* has saved the newest one */
 	bool superseded; /* an old or copied disk is using this identity */
 	u64 lag; /* entries behind this node */
 	u64 silent_us; /* U64_MAX if never heard from */
@@ -130,6 +137,8 @@ struct paxlog_status {
 	u64 settings[PAXLOG_SETTINGS];
 	bool full; /* the last append was refused for lack of space, and nothing was freed since */
 	bool quorum;
+	bool rotating; /* the old key is still accepted */
+	bool marking; /* this leader commits with the witness, so new entries have fewer copies */
 	bool changing; /* the voters are not yet as the roster wants them */
 	u32 can_lose; /* connected voters beyond a quorum */
 
@@ -156,6 +165,8 @@ struct paxlog_status {
 struct paxlog_network {
 	u8 cluster_id[PAXLOG_CLUSTER_ID_SIZE];
 	u8 key[PAXLOG_KEY_SIZE];
+	/* Also accepted. The same as @key outside a rotation; no connection may outlive its key. */
+	u8 old_key[PAXLOG_KEY_SIZE];
 	struct paxlog_contact self;
 	u32 peer_count;
 	struct paxlog_contact peers[PAXLOG_MEMBERS_MAX];

@@ -61,7 +61,8 @@ static bool would_lose_quorum(const struct paxlog_replica *r, const struct paxlo
 		return false;
 	after.voters &= r->wanted.voters & ~cpu_to_le16(BIT(slot));
 	after.old_voters = 0;
-	return !after.voters || !paxlog_quorum_has(&after, paxlog_status_connected(r));
+	return !(after.voters & ~after.witnesses) ||
+	       !paxlog_quorum_has(&after, paxlog_status_connected(r));
 }
 
 static struct list_head *queue_of(struct paxlog_replica *r, enum paxlog_op op)
@@ -95,17 +96,37 @@ void paxlog_request_start(struct paxlog_replica *r, struct paxlog_request *reque
 	r->expiry_us = min(r->expiry_us, request->deadline_us);
 }
 
+void paxlog_request_own(struct paxlog_replica *r, struct paxlog_request *request, enum paxlog_op op,
+			const void *body, u32 size,
+			void (*done)(struct paxlog_replica *r, struct paxlog_request *request))
+{
+	*request = (struct paxlog_request){
+		.body = body,
+		.size = size,
+		.op = op,
+		.deadline_us = U64_MAX,
+		.done = done,
+	};
+	paxlog_request_start(r, request);
+}
+
 void paxlog_replica_submit(struct paxlog_replica *r, struct paxlog_request *request)
 {
 	request->done = NULL;
+	if (r->consensus.witness && request->op <= PAXLOG_OP_BARRIER) {
+		request->result = PAXLOG_IS_WITNESS;
+		list_add_tail(&request->link, &r->done);
+		return;
+	}
 	paxlog_request_start(r, request);
 }
 
 static bool can_transfer(const struct paxlog_consensus *c, u64 to)
 {
-	if (to)
-		return paxlog_config_is_voter(&c->config, to);
-	return hweight32(paxlog_config_all_voters(&c->config)) > 1;
+	u16 leaders = paxlog_config_all_voters(&c->config) & ~le16_to_cpu(c->config.witnesses);
+	int slot = paxlog_config_slot(&c->config, to);
+
+	return to ? slot >= 0 && (leaders & BIT(slot)) : hweight32(leaders) > 1;
 }
 
 /* A transfer is done when its leader is seen. Its @number is the leader that it found. */

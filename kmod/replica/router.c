@@ -217,7 +217,9 @@ static bool silent(const struct paxlog_replica *r, const struct paxlog_peer *pee
 
 static void ping(struct paxlog_replica *r, enum paxlog_msg_type type, u64 hop, u64 to)
 {
-	struct paxlog_msg msg = { .type = type, .seq = r->view.next.seq };
+	struct paxlog_msg msg = { .type = type,
+				  .seq = r->view.next.seq,
+				  .version = r->saved_version };
 
 	send_by(r, hop, to, &msg);
 }
@@ -226,6 +228,9 @@ static void on_ping(struct paxlog_replica *r, struct paxlog_peer *peer, u64 via,
 		    const struct paxlog_msg *msg)
 {
 	peer->seq = msg->seq;
+	peer->version = msg->version;
+	if (r->machine)
+		paxlog_roster_offer(r, peer);
 	peer->lag = r->view.next.seq - min(msg->seq, r->view.next.seq);
 	if (msg->type == PAXLOG_MSG_PING) {
 		ping(r, PAXLOG_MSG_PONG, via ?: peer->id, peer->id);

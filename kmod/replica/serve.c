@@ -98,7 +98,7 @@ void paxlog_serve_state(struct paxlog_replica *r, const struct paxlog_msg *msg)
 	struct paxlog_msg reply = { .type = PAXLOG_MSG_STATE };
 	struct paxlog_serve *serve = &r->serve;
 
-	if (!paxlog_has_state(r))
+	if (!paxlog_has_state(r) || r->consensus.witness)
 		return;
 	if (serve->image && msg->token != serve->image_index &&
 	    serve->image_index < r->log.base.index)

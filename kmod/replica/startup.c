@@ -24,6 +24,7 @@ static void describe_new(struct paxlog_super *super, const struct paxlog_params 
 {
 	memcpy(super->cluster_id, params->cluster_id, sizeof(super->cluster_id));
 	memcpy(super->key, params->key, sizeof(super->key));
+	memcpy(super->old_key, params->key, sizeof(super->old_key));
 	memcpy(super->name, params->name, sizeof(super->name) - 1);
 	super->id = cpu_to_le64(params->id);
 	super->serial = cpu_to_le32(params->start == PAXLOG_START_INIT ? 1 : params->serial);
@@ -50,7 +51,10 @@ void paxlog_startup_describe(struct paxlog_replica *r, const struct paxlog_param
 	c->rolled_back = rolled_back;
 	c->election_us = ASKING_ELECTION_US;
 	paxlog_store_init(&r->store, &r->log, params->seed >> 32);
-	if (r->start != PAXLOG_START_OPEN) {
+	if (r->start == PAXLOG_START_RECOVER) {
+		memcpy(r->new_cluster_id, params->cluster_id, sizeof(r->new_cluster_id));
+		memcpy(r->new_key.key, params->key, sizeof(r->new_key.key));
+	} else if (r->start != PAXLOG_START_OPEN) {
 		r->id = params->id;
 		describe_new(&r->store.super, params);
 	}
@@ -67,7 +71,7 @@ static void begin(struct paxlog_replica *r)
 	struct paxlog_store *store = &r->store;
 	struct paxlog_super *super = &store->super;
 
-	if (r->start == PAXLOG_START_OPEN)
+	if (r->start == PAXLOG_START_OPEN || r->start == PAXLOG_START_RECOVER)
 		paxlog_store_recover(store, r->device_blocks);
 	else if (!super->id || !super->serial || !super->name[0] ||
 		 le32_to_cpu(super->election) > PAXLOG_ELECT_RAFT)
@@ -79,7 +83,6 @@ static void begin(struct paxlog_replica *r)
 		paxlog_startup_format(r);
 }
 
-/* The founding state stands at index 1, so every member that joins begins by being sent a state. */
 static void found(struct paxlog_replica *r, struct paxlog_machine *machine)
 {
 	const struct paxlog_super *super = &r->store.super;
@@ -93,8 +96,9 @@ static void found(struct paxlog_replica *r, struct paxlog_machine *machine)
 	};
 
 	memcpy(founder.name, super->name, sizeof(founder.name));
-	paxlog_machine_found(machine, &founder);
-	paxlog_log_reset(&r->log, (struct paxlog_point){ 0, 1 });
+	paxlog_machine_found(machine, &founder, super->key);
+	/* No entry leads to the founding state, so every member that joins is sent a state first. */
+	paxlog_log_reset(&r->log, (struct paxlog_point){ r->log.term, r->log.last + 1 });
 }
 
 static bool restore(struct paxlog_replica *r, struct paxlog_machine *machine)
@@ -108,6 +112,44 @@ static bool restore(struct paxlog_replica *r, struct paxlog_machine *machine)
 	       paxlog_archive_load(&r->store.archive, machine->ledger.next, state);
 }
 
+/* The first checkpoint takes this disk out of its cluster, before anything else is changed. */
+static enum paxlog_result begin_recovery(struct paxlog_replica *r)
+{
+	struct paxlog_super *super = &r->store.super;
+
+	if (!r->store.state.size || paxlog_super_has(r, PAXLOG_SUPER_WITNESS))
+		return PAXLOG_NO_STATE;
+	memcpy(super->cluster_id, r->new_cluster_id, sizeof(super->cluster_id));
+	memcpy(super->key, r->new_key.key, sizeof(super->key));
+	super->flags |= cpu_to_le32(PAXLOG_SUPER_RECOVERING);
+	super->retired = 0;
+	return PAXLOG_OK;
+}
+
+/* Any entry here may have been acknowledged, so all are kept, up to the first that is damaged. */
+static void continue_recovery(struct paxlog_replica *r)
+{
+	struct paxlog_store *store = &r->store;
+	struct paxlog_log *log = &r->log;
+	struct paxlog_view view;
+
+	log->commit = max(log->commit, log->durable);
+	paxlog_apply_run(r);
+	if (log->applied < log->durable || !paxlog_checkpoint_ready(store))
+		return;
+
+	paxlog_mark(recovered);
+	paxlog_apply_view(r, &view);
+	paxlog_ledger_restrict(r->machine, &view);
+	store->floor = (struct paxlog_position){};
+	store->floor_tail = 0;
+	found(r, r->machine);
+	log->claim = (struct paxlog_point){};
+	log->amnesia = false;
+	store->super.flags &= ~cpu_to_le32(PAXLOG_SUPER_RECOVERING);
+	store->journal.open = false;
+}
+
 static enum paxlog_result load(struct paxlog_replica *r)
 {
 	struct paxlog_consensus *c = &r->consensus;
@@ -116,6 +158,12 @@ static enum paxlog_result load(struct paxlog_replica *r)
 	struct paxlog_machine *machine;
 
 	r->id = le64_to_cpu(super->id);
+	if (r->start == PAXLOG_START_RECOVER) {
+		enum paxlog_result result = begin_recovery(r);
+
+		if (result)
+			return result;
+	}
 	if (super->retired)
 		return le32_to_cpu(super->retired);
 	machine = paxlog_machine_create(store->layout.entry_max);
@@ -132,6 +180,7 @@ static enum paxlog_result load(struct paxlog_replica *r)
 	super->starts = cpu_to_le32(le32_to_cpu(super->starts) + 1);
 	r->run |= (u64)le32_to_cpu(super->starts) << 32;
 	c->id = r->id;
+	c->witness = paxlog_super_has(r, PAXLOG_SUPER_WITNESS);
 	c->election = le32_to_cpu(super->election);
 	c->message_bytes = store->layout.entry_max / 4;
 	c->tail_bytes = paxlog_tail_bytes(store->layout.tail_max);
@@ -150,15 +199,16 @@ static void run_loading(struct paxlog_replica *r)
 		return;
 	}
 	paxlog_checkpoint_run(store);
-	if (store->journal.open) {
+	if (store->journal.open && paxlog_super_has(r, PAXLOG_SUPER_RECOVERING)) {
+		continue_recovery(r);
+	} else if (store->journal.open) {
 		r->phase = PAXLOG_PHASE_RUNNING;
 		paxlog_consensus_start(&r->consensus);
 		return;
 	}
 	/* Applying first keeps the checkpoint's tail within what it can carry. */
-	if (paxlog_checkpoint_ready(store) && paxlog_apply_run(r) &&
-	    !paxlog_state_checkpoint(r, false))
-		paxlog_after(r, PAXLOG_RETRY_US);
+	if (store->journal.open || (paxlog_checkpoint_ready(store) && paxlog_apply_run(r)))
+		paxlog_state_run(r);
 	paxlog_store_run(store);
 }
 

@@ -42,7 +42,16 @@ bool paxlog_state_checkpoint(struct paxlog_replica *r, bool last)
 				     paxlog_apply_tail_block(r), last))
 		return false;
 	r->checkpoint_wanted = false;
+	r->saving_version = le64_to_cpu(r->machine->roster.version);
 	return true;
+}
+
+void paxlog_state_run(struct paxlog_replica *r)
+{
+	if (paxlog_checkpoint_ready(&r->store) &&
+	    (r->checkpoint_wanted || paxlog_checkpoint_due(&r->store)) &&
+	    !paxlog_state_checkpoint(r, false))
+		paxlog_after(r, PAXLOG_RETRY_US);
 }
 
 void paxlog_state_reclaim(struct paxlog_replica *r)

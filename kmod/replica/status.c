@@ -32,6 +32,8 @@ static enum paxlog_standing standing(const struct paxlog_replica *r,
 		return PAXLOG_STANDING_LEARNER;
 	if (!voter)
 		return PAXLOG_STANDING_JOINING;
+	if (member->duty == PAXLOG_DUTY_WITNESS)
+		return PAXLOG_STANDING_WITNESS;
 	if (id == r->id && c->role != PAXLOG_ROLE_FOLLOWER)
 		return PAXLOG_STANDING_CANDIDATE;
 	return PAXLOG_STANDING_FOLLOWER;
@@ -45,12 +47,15 @@ static void describe_link(const struct paxlog_replica *r, struct paxlog_member_s
 	out->silent_us = peer && peer->heard_us ? r->now_us - peer->heard_us : U64_MAX;
 	out->connected = paxlog_router_hears(r, out->id);
 	out->lag = next - 1;
+	if (out->duty == PAXLOG_DUTY_WITNESS)
+		out->lag = 0;
 	if (!peer)
 		return;
 	out->relayed = peer->via;
 	out->superseded = peer->superseded_us;
 	/* A ping is already old when it is compared with a busy log. */
-	out->lag = out->connected ? peer->lag : next - clamp_t(u64, peer->seq, 1, next);
+	if (out->lag)
+		out->lag = out->connected ? peer->lag : next - clamp_t(u64, peer->seq, 1, next);
 }
 
 static void describe(const struct paxlog_replica *r, int slot, struct paxlog_member_status *out)
@@ -64,6 +69,7 @@ static void describe(const struct paxlog_replica *r, int slot, struct paxlog_mem
 	memcpy(out->name, member->name, sizeof(out->name));
 	out->addr = *paxlog_contacts_address(r, member);
 	out->duty = member->duty;
+	out->has_key = paxlog_roster_has_key(r, out->id);
 	/* Not while the change that makes it one is still joint. */
 	out->voter = config->id[slot] == member->id &&
 		     (le16_to_cpu(config->old_voters ?: config->voters) & BIT(slot));
@@ -89,6 +95,7 @@ static void describe_members(const struct paxlog_replica *r, struct paxlog_statu
 	status->capacity_max = paxlog_capacity_max(r->machine->room);
 	status->used = paxlog_ledger_used(r->machine);
 	status->full = r->machine->ledger.full;
+	status->rotating = paxlog_roster_rotating(roster);
 }
 
 static void describe_progress(const struct paxlog_replica *r, struct paxlog_status *status)
@@ -126,6 +133,7 @@ void paxlog_replica_status(const struct paxlog_replica *r, struct paxlog_status 
 	memcpy(status->self.name, super->name, sizeof(status->self.name));
 	status->self.addr = super->contacts[0].contact.addr;
 	status->self.standing = PAXLOG_STANDING_JOINING;
+	status->self.duty = r->consensus.witness ? PAXLOG_DUTY_WITNESS : PAXLOG_DUTY_VOTER;
 	status->self.connected = true;
 	status->disk_stalled = r->consensus.disk_stalled;
 	status->disk_latency_us = r->store.disk.latency_us;
@@ -139,7 +147,8 @@ void paxlog_replica_status(const struct paxlog_replica *r, struct paxlog_status 
 	status->last_index = log->last;
 	status->commit_index = log->commit;
 	status->applied_index = log->applied;
-	status->journal_damaged = log->amnesia || paxlog_log_damaged(log);
+	status->journal_damaged = paxlog_store_damaged(&r->store);
+	status->marking = r->consensus.marking;
 	status->repaired_blocks = r->scrub.repaired;
 	memcpy(status->settings, r->machine->ledger.settings, sizeof(status->settings));
 	if (paxlog_has_state(r))

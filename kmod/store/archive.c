@@ -53,7 +53,7 @@ bool paxlog_archive_peek(const struct paxlog_archive *archive, u64 block, struct
 	return block >= (u64)atomic64_read(&archive->memory_first);
 }
 
-void paxlog_archive_append(struct paxlog_archive *archive, const u8 *records, u32 size, u32 entries)
+void paxlog_archive_append(struct paxlog_archive *archive, const u8 *records, u32 size, u64 entries)
 {
 	u64 number = paxlog_archive_head(archive), seq = archive->next.seq;
 	u32 used = archive->next.offset - number * PAXLOG_BLOCK_DATA, boundary = 0;

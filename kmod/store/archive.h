@@ -48,7 +48,7 @@ bool paxlog_archive_fits_memory(const struct paxlog_archive *archive, u32 size);
 bool paxlog_archive_fits_disk(const struct paxlog_archive *archive, u32 size);
 /* Appends whole, well-formed records that fit, of which @entries are entries. */
 void paxlog_archive_append(struct paxlog_archive *archive, const u8 *records, u32 size,
-			   u32 entries);
+			   u64 entries);
 void paxlog_archive_run(struct paxlog_archive *archive);
 
 /* Writes sealed blocks from a peer, within one chunk and below the limit. The io must be idle. */

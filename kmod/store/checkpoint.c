@@ -100,7 +100,7 @@ static void finish(struct paxlog_store *store, struct paxlog_super *super)
 		store->journal.open = true;
 		paxlog_journal_synced(store->log);
 	}
-	memzero_explicit(super->key, sizeof(super->key));
+	memzero_explicit(checkpoint->buffer, (size_t)(checkpoint->blocks + 1) * PAXLOG_BLOCK_SIZE);
 	vfree(checkpoint->buffer);
 	checkpoint->buffer = NULL;
 }

@@ -63,6 +63,10 @@ struct paxlog_disk_contact {
 	u8 reserved;
 } __packed;
 
+#define PAXLOG_SUPER_WITNESS BIT(0)
+/* A forced recovery has begun: this disk has left its cluster, and must finish founding its own. */
+#define PAXLOG_SUPER_RECOVERING BIT(1)
+
 struct paxlog_super {
 	char magic[8];
 	__le64 checksum; /* of the rest of the block, with a seed of 0 */
@@ -72,11 +76,13 @@ struct paxlog_super {
 
 	u8 cluster_id[PAXLOG_CLUSTER_ID_SIZE];
 	u8 key[PAXLOG_KEY_SIZE];
+	u8 old_key[PAXLOG_KEY_SIZE]; /* also accepted; the same as @key outside a rotation */
 	char name[PAXLOG_NAME_SIZE];
 	__le64 id;
 	__le32 serial;
 	__le32 starts;
 	__le32 election;
+	__le32 flags;
 	__le32 retired; /* an enum paxlog_result: why this disk must never run again; or 0 */
 
 	__le32 entry_max;
@@ -90,7 +96,7 @@ struct paxlog_super {
 	struct paxlog_disk_contact contacts[PAXLOG_MEMBERS_MAX + 1];
 } __packed;
 
-static_assert(sizeof(struct paxlog_super) == 796);
+static_assert(sizeof(struct paxlog_super) == 832);
 
 /* Journal batches and checkpoints are runs of sectors, the unit that a disk writes atomically. */
 #define PAXLOG_SECTOR_SIZE 512U

@@ -89,6 +89,13 @@ void paxlog_store_run(struct paxlog_store *store)
 	paxlog_archive_run(&store->archive);
 }
 
+bool paxlog_store_damaged(const struct paxlog_store *store)
+{
+	bool witness = le32_to_cpu(store->super.flags) & PAXLOG_SUPER_WITNESS;
+
+	return store->log->amnesia || (!witness && paxlog_log_damaged(store->log));
+}
+
 static u32 check_block(const struct paxlog_store *store, u64 block, const void *data)
 {
 	const struct paxlog_checkpoint *checkpoint = &store->checkpoint;

@@ -89,6 +89,9 @@ void paxlog_store_release(struct paxlog_store *store);
 /* Starts whatever writes are due. */
 void paxlog_store_run(struct paxlog_store *store);
 
+/* Whether damage has taken something that this member promised, and it has not come back. */
+bool paxlog_store_damaged(const struct paxlog_store *store);
+
 bool paxlog_journal_busy(const struct paxlog_store *store);
 /* Takes the checkpoint that is under way one step on. Part of paxlog_store_run(). */
 void paxlog_checkpoint_run(struct paxlog_store *store);

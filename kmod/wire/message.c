@@ -21,11 +21,11 @@ static const struct layout {
 	u8 fields[FIELDS_MAX + 1]; /* offsets in struct paxlog_msg, ended by 0 */
 } layouts[PAXLOG_MSG_TYPES] = {
 #define LAYOUT(type, shape, ...) [PAXLOG_MSG_##type] = { #type, shape, { __VA_ARGS__ } }
-	LAYOUT(PING, CONTROL, AT(seq)),
-	LAYOUT(PONG, CONTROL, AT(seq)),
+	LAYOUT(PING, CONTROL, AT(seq), AT(version)),
+	LAYOUT(PONG, CONTROL, AT(seq), AT(version)),
 	LAYOUT(REFUSE, CONTROL, AT(token), AT(result)),
 	LAYOUT(JOIN, CONTROL_DATA, AT(token)),
-	LAYOUT(JOIN_REPLY, CONTROL, AT(token), AT(result)),
+	LAYOUT(JOIN_REPLY, CONTROL, AT(token), AT(result), AT(total)),
 	LAYOUT(FORWARD, BULK_DATA, 0),
 	LAYOUT(GET_BLOCKS, CONTROL, AT(token), AT(offset), AT(total)),
 	LAYOUT(BLOCKS, BULK_DATA, AT(token), AT(offset), AT(total), FLOOR),
@@ -33,6 +33,7 @@ static const struct layout {
 	LAYOUT(STATE, BULK_DATA, AT(token), AT(offset), AT(total), FLOOR),
 	LAYOUT(MEND, CONTROL, AT(offset), LAST),
 	LAYOUT(MEND_REPLY, BULK_DATA, PREV, LAST),
+	LAYOUT(ROSTER, BULK_DATA, 0),
 	LAYOUT(PREVOTE, CONTROL, AT(term), AT(token), LAST),
 	LAYOUT(PREVOTE_REPLY, CONTROL, AT(term), AT(token)),
 	LAYOUT(VOTE, CONTROL, AT(term), LAST),
@@ -47,6 +48,7 @@ static const struct layout {
 	LAYOUT(READ_REPLY, CONTROL, AT(term), AT(token), AT(commit)),
 	LAYOUT(TRANSFER, CONTROL, AT(term), AT(token)),
 	LAYOUT(STAND, CONTROL, AT(term)),
+	LAYOUT(MARK, CONTROL, AT(term), AT(prev.index)),
 #undef LAYOUT
 };
 
