@@ -16,6 +16,11 @@
 #define PAXLOG_CLUSTER_ID_SIZE 16
 #define PAXLOG_KEY_SIZE 32
 
+/* Holders and waiters together, if every member's device has 512 MiB. */
+#define PAXLOG_LOCKS_MAX 100000
+/* A lock's name, with its terminating NUL. */
+#define PAXLOG_LOCK_NAME_SIZE 128
+
 #define PAXLOG_DEVICE_MIN (16 << 20)
 
 #endif

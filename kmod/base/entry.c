@@ -48,6 +48,8 @@ const struct paxlog_entry_header *paxlog_entry_take(struct paxlog_bytes *bytes)
 		if (size != sizeof(struct paxlog_config) || !paxlog_config_valid(data))
 			return NULL;
 		return header;
+	case PAXLOG_ENTRY_EXPIRY:
+		return size == sizeof(struct paxlog_expiry) ? header : NULL;
 	case PAXLOG_ENTRY_BUNDLE:
 		return header;
 	default:

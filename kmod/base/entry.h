@@ -10,6 +10,7 @@ enum paxlog_entry_type {
 	PAXLOG_ENTRY_CONFIG, /* struct paxlog_config */
 	PAXLOG_ENTRY_BUNDLE, /* one member's requests */
 	PAXLOG_ENTRY_HOLE, /* only in a checkpoint: stands for an entry lost to damage */
+	PAXLOG_ENTRY_EXPIRY, /* struct paxlog_expiry */
 };
 
 struct paxlog_entry_header {
@@ -30,6 +31,12 @@ struct paxlog_config {
 } __packed;
 
 static_assert(sizeof(struct paxlog_config) == 134);
+
+/* A leader has waited a lease out. It is never forwarded or proposed again, and always counts. */
+struct paxlog_expiry {
+	__le64 lease;
+	__le64 watchdog_ms; /* that it waited for as well */
+} __packed;
 
 struct paxlog_entry {
 	struct list_head link; /* while it waits for room in the log */

@@ -19,6 +19,8 @@ enum paxlog_msg_type {
 	PAXLOG_MSG_MEND,
 	PAXLOG_MSG_MEND_REPLY,
 	PAXLOG_MSG_ROSTER,
+	PAXLOG_MSG_RENEW,
+	PAXLOG_MSG_RENEWED,
 
 	/* Consensus. Each of these has a term. */
 	PAXLOG_MSG_PREVOTE,

@@ -50,6 +50,14 @@ static const struct {
 	RESULT(ROTATING, EBUSY, "the last key has not reached every member yet; see status"),
 	RESULT(NOT_EMPTY, ENOTEMPTY, "only a log that has never held an entry can be restored to"),
 	RESULT(NO_STATE, ENODATA, "this node has no copy of the log to recover from"),
+	RESULT(QUEUED, 0, "waiting for the lock"),
+	RESULT(LOCK_BUSY, EAGAIN, "the lock is held by another"),
+	RESULT(TOO_MANY_LOCKS, ENOLCK, "the cluster has as many locks as its devices allow"),
+	RESULT(LOCK_LOST, ESTALE, "that lock is no longer held"),
+	RESULT(LEASE_BUSY, EAGAIN, "this node's earlier lease has not expired yet"),
+	RESULT(BARRED, ESHUTDOWN, "this machine has been fenced, and must reboot"),
+	RESULT(NOT_ARMED, ENXIO, "that node's watchdog is not armed, so it cannot be fenced"),
+	RESULT(FENCE_PAUSED, EAGAIN, "fencing is paused; see 'fence resume'"),
 #undef RESULT
 };
 

@@ -21,6 +21,8 @@
 
 #define PAXLOG_BLOCK_SIZE 4096U
 
+#define PAXLOG_BOOT_ID_SIZE 16
+
 /* Counts a rare branch, so that the simulator can show that it ran. */
 #ifndef paxlog_mark
 #define paxlog_mark(name) ((void)0)

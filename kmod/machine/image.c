@@ -34,6 +34,62 @@ static void words(struct walk *walk, void *data, size_t size)
 	}
 }
 
+/* Claims go in order of arrival, which is enough to tell who holds and who waits. */
+struct saved_claim {
+	__le64 token;
+	__le32 pid;
+	u8 slot;
+	u8 flags;
+	u8 name_size;
+} __packed;
+
+static void save_claims(struct walk *walk, const struct paxlog_locks *locks)
+{
+	const struct paxlog_claim *claim;
+
+	list_for_each_entry(claim, &locks->claims, in_order) {
+		struct saved_claim saved = {
+			.token = cpu_to_le64(claim->token),
+			.pid = cpu_to_le32(claim->pid),
+			.slot = claim->slot,
+			.flags = claim->shared ? PAXLOG_CLAIM_SHARED : 0,
+			.name_size = strlen(claim->queue->name),
+		};
+
+		bytes(walk, &saved, sizeof(saved));
+		bytes(walk, claim->queue->name, saved.name_size);
+	}
+}
+
+static bool load_claim(struct paxlog_bytes *in, struct paxlog_locks *locks)
+{
+	const struct saved_claim *saved = paxlog_bytes_take(in, sizeof(*saved));
+	struct paxlog_bytes name;
+
+	if (!saved || saved->slot >= PAXLOG_MEMBERS_MAX)
+		return false;
+	name.size = saved->name_size;
+	name.data = paxlog_bytes_take(in, name.size);
+	locks->starved = !paxlog_locks_reserve(locks, 1);
+	return name.data && paxlog_lock_name_valid(name) && !locks->starved &&
+	       paxlog_locks_add(locks, name, le64_to_cpu(saved->token), saved->slot,
+				le32_to_cpu(saved->pid), saved->flags);
+}
+
+static bool walk_locks(struct walk *walk, struct paxlog_machine *machine)
+{
+	u64 count = machine->locks.count;
+
+	words(walk, machine->leases, sizeof(machine->leases));
+	words(walk, &count, sizeof(count));
+	if (!walk->in)
+		save_claims(walk, &machine->locks);
+	while (machine->locks.count < count)
+		if (count > PAXLOG_LOCKS_MAX || !load_claim(walk->in, &machine->locks))
+			return false;
+	return true;
+}
+
 static bool walk_machine(struct walk *walk, struct paxlog_machine *machine)
 {
 	struct paxlog_ledger *ledger = &machine->ledger;
@@ -58,7 +114,7 @@ static bool walk_machine(struct walk *walk, struct paxlog_machine *machine)
 		for (u64 number = session->floor; number != session->next; number++)
 			words(walk, paxlog_result_slot(machine, slot, number), sizeof(u64));
 	}
-	return !walk->failed;
+	return walk_locks(walk, machine) && !walk->failed;
 }
 
 u32 paxlog_machine_save(const struct paxlog_machine *machine, u8 *out)

@@ -11,6 +11,8 @@ struct paxlog_call {
 	const void *args; /* the fixed part of the body */
 	struct paxlog_bytes rest;
 	u64 value;
+	int slot; /* the origin's */
+	u32 *locks_left; /* of those that the bundle declared */
 };
 
 static inline u32 paxlog_producers_max(const struct paxlog_machine *machine)
@@ -65,6 +67,29 @@ enum paxlog_result paxlog_do_snapshot_commit(struct paxlog_call *call);
 void paxlog_settings_init(struct paxlog_machine *machine);
 bool paxlog_settings_valid(const u64 settings[PAXLOG_SETTINGS]);
 enum paxlog_result paxlog_do_set(struct paxlog_call *call);
+
+/* locks.c */
+void paxlog_locks_init(struct paxlog_locks *locks);
+void paxlog_locks_free(struct paxlog_locks *locks);
+/* Makes sure that @count more claims can be added. Returns false without memory. */
+bool paxlog_locks_reserve(struct paxlog_locks *locks, u32 count);
+/* Adds a claim, or returns NULL if it would have to wait and @flags say not to. */
+struct paxlog_claim *paxlog_locks_add(struct paxlog_locks *locks, struct paxlog_bytes name,
+				      u64 token, int slot, u32 pid, u8 flags);
+void paxlog_locks_drop_member(struct paxlog_locks *locks, int slot, struct paxlog_sink *sink);
+bool paxlog_lock_name_valid(struct paxlog_bytes name);
+enum paxlog_result paxlog_do_lock(struct paxlog_call *call);
+enum paxlog_result paxlog_do_unlock(struct paxlog_call *call);
+
+/* leases.c */
+void paxlog_lease_expire(struct paxlog_machine *machine, const struct paxlog_expiry *expiry,
+			 struct paxlog_sink *sink);
+/* Whether the caller holds lease @number. */
+bool paxlog_lease_held(const struct paxlog_call *call, u64 number);
+enum paxlog_result paxlog_do_lease_open(struct paxlog_call *call);
+enum paxlog_result paxlog_do_lease_arm(struct paxlog_call *call);
+enum paxlog_result paxlog_do_fence(struct paxlog_call *call);
+enum paxlog_result paxlog_do_fence_pause(struct paxlog_call *call);
 
 /* keys.c */
 enum paxlog_result paxlog_do_key_rotate(struct paxlog_call *call);

@@ -143,6 +143,9 @@ enum paxlog_result paxlog_do_restore(struct paxlog_call *call)
 		return PAXLOG_MALFORMED;
 	call->sink->append(call->sink, NULL, 0, seq - ledger->next.seq);
 	ledger->next.seq = seq;
+	ledger->tokens =
+		max_t(u64, ledger->tokens, min_t(u64, le64_to_cpu(args->first_token), 1ULL << 55));
+	paxlog_machine_skip_tokens(call->machine, call->machine->now_ms);
 	paxlog_ledger_trim(call->machine, ledger->next);
 	return PAXLOG_OK;
 }

@@ -25,6 +25,12 @@ static const struct {
 	OP(KEY_ROTATE, paxlog_do_key_rotate, paxlog_op_key),
 	OP(KEY_RETIRE, paxlog_do_key_retire, paxlog_op_key),
 	OP(RESTORE, paxlog_do_restore, paxlog_op_restore),
+	OP(FENCE, paxlog_do_fence, paxlog_op_member),
+	OP(FENCE_PAUSE, paxlog_do_fence_pause, paxlog_op_pause),
+	OP(LEASE_OPEN, paxlog_do_lease_open, paxlog_op_lease_open),
+	OP(LEASE_ARM, paxlog_do_lease_arm, paxlog_op_lease_arm),
+	OP(LOCK, paxlog_do_lock, paxlog_op_lock),
+	OP(UNLOCK, paxlog_do_unlock, paxlog_op_unlock),
 #undef OP
 };
 
@@ -33,14 +39,16 @@ static void *table(size_t count, size_t size)
 	return kvcalloc(count, size, GFP_KERNEL | __GFP_NOWARN);
 }
 
-/* Applying never allocates, so it cannot fail on one member and not on another. */
-struct paxlog_machine *paxlog_machine_create(u32 entry_max)
+/* A request never allocates, so it cannot fail on one member and not on another. */
+struct paxlog_machine *paxlog_machine_create(u32 entry_max, u64 seed)
 {
 	struct paxlog_machine *machine = table(1, sizeof(*machine));
 
 	if (!machine)
 		return NULL;
 	machine->entry_max = entry_max;
+	paxlog_locks_init(&machine->locks);
+	machine->locks.seed = seed;
 	machine->results =
 		table((size_t)PAXLOG_MEMBERS_MAX * paxlog_window(entry_max), sizeof(u64));
 	machine->waypoints = table(paxlog_waypoints_max(machine), sizeof(*machine->waypoints));
@@ -61,6 +69,7 @@ void paxlog_machine_destroy(struct paxlog_machine *machine)
 {
 	if (!machine)
 		return;
+	paxlog_locks_free(&machine->locks);
 	kvfree(machine->results);
 	kvfree(machine->waypoints);
 	kvfree(machine->producers);
@@ -80,11 +89,21 @@ void paxlog_machine_found(struct paxlog_machine *machine, const struct paxlog_me
 	}
 	memset(roster->members, 0, sizeof(roster->members));
 	memset(machine->sessions, 0, sizeof(machine->sessions));
+	memset(machine->leases, 0, sizeof(machine->leases));
+	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++)
+		paxlog_locks_drop_member(&machine->locks, slot, NULL);
 	roster->members[0] = *founder;
 	memcpy(roster->key, key, sizeof(roster->key));
 	memcpy(roster->old_key, key, sizeof(roster->old_key));
 	paxlog_roster_wanted(roster, &roster->config);
 	paxlog_roster_changed(machine);
+}
+
+void paxlog_machine_skip_tokens(struct paxlog_machine *machine, u64 now_ms)
+{
+	u64 *tokens = &machine->ledger.tokens;
+
+	*tokens = min(max(*tokens + (1ULL << 32), now_ms * USEC_PER_MSEC), 1ULL << 55);
 }
 
 static bool take_request(struct paxlog_bytes *bytes, u8 *op, struct paxlog_bytes *body)
@@ -111,8 +130,8 @@ const struct paxlog_bundle_header *paxlog_bundle_check(u32 entry_max, const void
 	floor = le64_to_cpu(bundle->floor);
 	first = le64_to_cpu(bundle->first);
 	count = le32_to_cpu(bundle->count);
-	return count && count <= window && floor <= first && first - floor <= window - count &&
-			       first < 1ULL << 63 ?
+	return count && count <= window && le32_to_cpu(bundle->locks) <= count && floor <= first &&
+			       first - floor <= window - count && first < 1ULL << 63 ?
 		       bundle :
 		       NULL;
 }
@@ -147,28 +166,38 @@ static enum paxlog_result apply_request(struct paxlog_call *call, struct paxlog_
 	return call->args ? ops[op].apply(call) : PAXLOG_MALFORMED;
 }
 
-static void apply_bundle(struct paxlog_machine *machine, const struct paxlog_entry *entry,
+static bool apply_bundle(struct paxlog_machine *machine, const struct paxlog_entry *entry,
 			 struct paxlog_sink *sink)
 {
 	struct paxlog_bytes bytes = { entry->data, le32_to_cpu(entry->header.size) };
 	const struct paxlog_bundle_header *bundle;
 	u64 number, end;
+	u32 locks;
 	int slot;
 
 	bundle = paxlog_bundle_check(machine->entry_max, bytes.data, bytes.size);
+	locks = bundle ? le32_to_cpu(bundle->locks) : 0;
+	if (locks && !paxlog_locks_reserve(&machine->locks, locks))
+		return false;
 	slot = bundle ? paxlog_roster_by_id(&machine->roster, le64_to_cpu(bundle->origin)) : -1;
 	if (slot < 0 || !paxlog_session_admit(&machine->sessions[slot], bundle)) {
 		paxlog_mark(bundle_dropped);
-		return;
+		return true;
 	}
 	paxlog_bytes_take(&bytes, sizeof(*bundle));
 	end = machine->sessions[slot].next;
 	for (number = le64_to_cpu(bundle->first); number < end; number++) {
-		struct paxlog_call call = { .machine = machine, .sink = sink };
+		struct paxlog_call call = {
+			.machine = machine,
+			.sink = sink,
+			.slot = slot,
+			.locks_left = &locks,
+		};
 		u64 result = apply_request(&call, &bytes);
 
 		*paxlog_result_slot(machine, slot, number) = result << RESULT_SHIFT | call.value;
 	}
+	return true;
 }
 
 enum paxlog_result paxlog_machine_result(const struct paxlog_machine *machine, int slot, u64 number,
@@ -180,15 +209,19 @@ enum paxlog_result paxlog_machine_result(const struct paxlog_machine *machine, i
 	return word >> RESULT_SHIFT < PAXLOG_RESULTS ? word >> RESULT_SHIFT : PAXLOG_UNKNOWN;
 }
 
-void paxlog_machine_apply(struct paxlog_machine *machine, const struct paxlog_entry *entry,
+bool paxlog_machine_apply(struct paxlog_machine *machine, const struct paxlog_entry *entry,
 			  struct paxlog_sink *sink)
 {
 	machine->now_ms = le64_to_cpu(entry->header.time_ms);
 	if (paxlog_entry_type(&entry->header) == PAXLOG_ENTRY_BUNDLE) {
-		apply_bundle(machine, entry, sink);
+		if (!apply_bundle(machine, entry, sink))
+			return false;
+	} else if (paxlog_entry_type(&entry->header) == PAXLOG_ENTRY_EXPIRY) {
+		paxlog_lease_expire(machine, (const void *)entry->data, sink);
 	} else if (paxlog_entry_type(&entry->header) == PAXLOG_ENTRY_CONFIG) {
 		memcpy(&machine->roster.config, entry->data, sizeof(machine->roster.config));
 		paxlog_roster_changed(machine);
 	}
 	paxlog_retention_run(machine, 0);
+	return true;
 }

@@ -8,6 +8,7 @@
 
 #include "base/entry.h"
 #include "base/result.h"
+#include "machine/locks.h"
 #include "machine/ops.h"
 
 /* A bundle entry is this header, then @count requests, numbered from @first. */
@@ -17,9 +18,10 @@ struct paxlog_bundle_header {
 	__le64 floor; /* the origin is done with every request before this: it was seen or given up */
 	__le64 first;
 	__le32 count;
+	__le32 locks; /* how many of them are PAXLOG_OP_LOCK */
 } __packed;
 
-static_assert(sizeof(struct paxlog_bundle_header) == 36);
+static_assert(sizeof(struct paxlog_bundle_header) == 40);
 
 struct paxlog_request_header {
 	__le32 word; /* the body's size, and the op in the top byte */
@@ -38,13 +40,14 @@ struct paxlog_member {
 	__le64 expires_ms;
 	__le32 serial; /* never reused; 0 in an empty slot */
 	__le32 tail_max;
+	__le32 locks_max;
 	char name[PAXLOG_NAME_SIZE];
 	struct paxlog_addr addr;
 	u8 duty;
 	u8 leaving; /* removed, but reachable until consensus has let it go */
 } __packed;
 
-static_assert(sizeof(struct paxlog_member) == 116);
+static_assert(sizeof(struct paxlog_member) == 120);
 
 struct paxlog_roster {
 	struct paxlog_member members[PAXLOG_MEMBERS_MAX];
@@ -65,6 +68,9 @@ struct paxlog_ledger {
 	u64 draft_ticket;
 	u64 draft_done;
 	u64 tickets;
+	u64 tokens; /* the last one issued */
+	u64 leases; /* likewise */
+	u64 fence_paused;
 	u64 appended_ms;
 	u64 full;
 	u64 settings[PAXLOG_SETTINGS];
@@ -87,15 +93,40 @@ struct paxlog_producer {
 	u64 entries[PAXLOG_PRODUCER_HISTORY]; /* what its last appends returned, by seq */
 };
 
+enum paxlog_lease_state {
+	PAXLOG_LEASE_NONE,
+	PAXLOG_LEASE_HELD,
+	PAXLOG_LEASE_REVOKED, /* never renewed again, but its holders may still be running */
+	PAXLOG_LEASE_FENCED, /* it was armed, and its watchdog has fired */
+};
+
+/* One member's lease, which all its locks hang on. */
+struct paxlog_lease {
+	u64 number;
+	u64 state;
+	u64 run;
+	u64 lease_ms;
+	u64 watchdog_ms; /* 0 while not armed */
+	u64 boot; /* a hash of the kernel's boot id */
+};
+
+static inline bool paxlog_lease_live(const struct paxlog_lease *lease)
+{
+	return lease->state == PAXLOG_LEASE_HELD || lease->state == PAXLOG_LEASE_REVOKED;
+}
+
 struct paxlog_machine {
 	u32 entry_max;
 	u64 now_ms; /* of the entry being applied */
-	u64 room; /* the smallest among the members, as is @tail_max */
+	u64 room; /* the smallest among the members, as are the next two */
 	u32 tail_max;
+	u32 locks_max;
 
 	struct paxlog_roster roster;
 	struct paxlog_ledger ledger;
 	struct paxlog_session sessions[PAXLOG_MEMBERS_MAX];
+	struct paxlog_lease leases[PAXLOG_MEMBERS_MAX];
+	struct paxlog_locks locks;
 	u64 *results; /* a window of them for each session, by request number */
 	struct paxlog_waypoint *waypoints;
 	struct paxlog_producer *producers;
@@ -105,20 +136,25 @@ struct paxlog_machine {
 /* Where applied records go. It has room for an entry's worth. */
 struct paxlog_sink {
 	void (*append)(struct paxlog_sink *sink, const u8 *records, u32 size, u64 entries);
+	/* Optional: a claim that had to wait, and has an owner, now holds its lock. */
+	void (*granted)(struct paxlog_sink *sink, struct paxlog_claim *claim);
 };
 
 /* An empty machine, with no members. Returns NULL without memory. */
-struct paxlog_machine *paxlog_machine_create(u32 entry_max);
+struct paxlog_machine *paxlog_machine_create(u32 entry_max, u64 seed);
 void paxlog_machine_destroy(struct paxlog_machine *machine);
 /* Makes @founder the only member of a new cluster. Any entries and settings stay. */
 void paxlog_machine_found(struct paxlog_machine *machine, const struct paxlog_member *founder,
 			  const u8 key[PAXLOG_KEY_SIZE]);
-void paxlog_machine_apply(struct paxlog_machine *machine, const struct paxlog_entry *entry,
+/* Puts tokens beyond any that a lost cluster can have issued, by the time @now_ms. */
+void paxlog_machine_skip_tokens(struct paxlog_machine *machine, u64 now_ms);
+/* Returns false, with nothing changed, if there is no memory for the locks in @entry. */
+bool paxlog_machine_apply(struct paxlog_machine *machine, const struct paxlog_entry *entry,
 			  struct paxlog_sink *sink);
 
 /* Returns the size of the saved state; with no @out, only that. */
 u32 paxlog_machine_save(const struct paxlog_machine *machine, u8 *out);
-/* Takes a saved state from @bytes into an empty machine. Returns false if it is malformed. */
+/* Takes a saved state from @bytes into an empty machine. Returns false if it is malformed, or without memory. */
 bool paxlog_machine_load(struct paxlog_machine *machine, struct paxlog_bytes *bytes);
 
 /* All that a witness keeps. */

@@ -36,9 +36,20 @@ enum paxlog_op {
 	PAXLOG_OP_KEY_ROTATE,
 	/* struct paxlog_op_restore. Makes an unused log number its entries as a backup does. */
 	PAXLOG_OP_RESTORE,
+	/*
+	 * struct paxlog_op_member's name. Revokes that member's lease, and completes once its watchdog
+	 * must have fired.
+	 */
+	PAXLOG_OP_FENCE,
+	/* struct paxlog_op_pause. Pausing disarms every member; each arms again by itself afterwards. */
+	PAXLOG_OP_FENCE_PAUSE,
 	/* The replica's own. */
 	PAXLOG_OP_MEMBER_BIND,
 	PAXLOG_OP_KEY_RETIRE,
+	PAXLOG_OP_LEASE_OPEN, /* The value is the lease's number. */
+	PAXLOG_OP_LEASE_ARM,
+	PAXLOG_OP_LOCK, /* The name follows, with no NUL. The value is the token. */
+	PAXLOG_OP_UNLOCK,
 
 	/* These never enter the log and have no body. */
 	PAXLOG_OP_BARRIER = 128, /* The value is the last entry that this node then shows. */
@@ -49,10 +60,12 @@ enum paxlog_op {
 
 #define PAXLOG_IF_LAST BIT(0)
 #define PAXLOG_IF_PRODUCER BIT(1)
+#define PAXLOG_IF_TOKEN BIT(2)
 
 struct paxlog_op_condition {
 	__le64 flags;
 	__le64 last;
+	__le64 token; /* of a lock that must be held */
 	__le64 producer_seq; /* 1, 2, 3, ... */
 	/* The log had reached this entry before the producer's first append was tried; or 0. */
 	__le64 producer_since;
@@ -84,6 +97,7 @@ enum paxlog_setting {
 	PAXLOG_SETTING_RETAIN_BYTES, /* 0 is off, here and below */
 	PAXLOG_SETTING_RETAIN_MS,
 	PAXLOG_SETTING_PREFERRED, /* a member's serial */
+	PAXLOG_SETTING_LEASE_MS, /* 1 s to 1 h, for leases opened from then on */
 	PAXLOG_SETTINGS,
 };
 
@@ -110,12 +124,40 @@ struct paxlog_op_key {
 
 struct paxlog_op_restore {
 	__le64 first_seq;
+	__le64 first_token; /* at least; the time in microseconds is taken if that is more */
+} __packed;
+
+struct paxlog_op_pause {
+	u8 paused;
+} __packed;
+
+struct paxlog_op_lease_open {
+	u8 boot_id[PAXLOG_BOOT_ID_SIZE];
+} __packed;
+
+struct paxlog_op_lease_arm {
+	__le64 lease;
+	__le32 watchdog_ms; /* 0 disarms */
+} __packed;
+
+#define PAXLOG_CLAIM_SHARED BIT(0)
+#define PAXLOG_CLAIM_TRY BIT(1)
+
+struct paxlog_op_lock {
+	__le64 lease;
+	__le32 pid;
+	u8 flags;
+} __packed;
+
+struct paxlog_op_unlock {
+	__le64 token;
 } __packed;
 
 struct paxlog_op_bind {
 	__le64 id;
 	__le64 room;
 	__le32 tail_max;
+	__le32 locks_max;
 	__le32 serial;
 	u8 dry_run;
 } __packed;

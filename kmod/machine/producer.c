@@ -81,11 +81,19 @@ static enum paxlog_result check(struct paxlog_call *call, const struct paxlog_pr
 	return PAXLOG_UNCHANGED;
 }
 
-static enum paxlog_result append_if_last(struct paxlog_call *call)
+static enum paxlog_result append_if_met(struct paxlog_call *call)
 {
 	const struct paxlog_op_condition *args = call->args;
 	u64 last = call->machine->ledger.next.seq - 1;
 
+	if (le64_to_cpu(args->flags) & PAXLOG_IF_TOKEN) {
+		const struct paxlog_claim *claim =
+			paxlog_locks_find(&call->machine->locks, le64_to_cpu(args->token));
+
+		if (!claim || !claim->held ||
+		    call->machine->leases[claim->slot].state != PAXLOG_LEASE_HELD)
+			return PAXLOG_LOCK_LOST;
+	}
 	if ((le64_to_cpu(args->flags) & PAXLOG_IF_LAST) && le64_to_cpu(args->last) != last) {
 		call->value = last;
 		return PAXLOG_CONDITION;
@@ -100,17 +108,17 @@ enum paxlog_result paxlog_do_append_if(struct paxlog_call *call)
 	struct paxlog_producer *producer;
 	enum paxlog_result result;
 
-	if (flags & ~(u64)(PAXLOG_IF_LAST | PAXLOG_IF_PRODUCER))
+	if (flags & ~(u64)(PAXLOG_IF_LAST | PAXLOG_IF_PRODUCER | PAXLOG_IF_TOKEN))
 		return PAXLOG_MALFORMED;
 	if (!(flags & PAXLOG_IF_PRODUCER))
-		return append_if_last(call);
+		return append_if_met(call);
 
 	for (int i = 0; i < 2; i++)
 		hash[i] = xxh64(args->producer, sizeof(args->producer), i);
 	producer = find(call->machine, hash);
 	result = check(call, producer, hash);
 	if (!result)
-		result = append_if_last(call);
+		result = append_if_met(call);
 	if (result)
 		return result;
 

@@ -62,15 +62,17 @@ void paxlog_roster_measure(struct paxlog_machine *machine)
 {
 	machine->room = U64_MAX;
 	machine->tail_max = U32_MAX;
+	machine->locks_max = PAXLOG_LOCKS_MAX;
 	for_each_member(member, &machine->roster) {
 		if (!member->id || member->duty == PAXLOG_DUTY_WITNESS)
 			continue;
 		machine->room = min(machine->room, le64_to_cpu(member->room));
 		machine->tail_max = min(machine->tail_max, le32_to_cpu(member->tail_max));
+		machine->locks_max = min(machine->locks_max, le32_to_cpu(member->locks_max));
 	}
 }
 
-/* Also forgets members that have left. */
+/* Also forgets members that have left, once their locks have been waited out. */
 void paxlog_roster_changed(struct paxlog_machine *machine)
 {
 	u64 *preferred = &machine->ledger.settings[PAXLOG_SETTING_PREFERRED];
@@ -78,6 +80,7 @@ void paxlog_roster_changed(struct paxlog_machine *machine)
 
 	for_each_member(member, roster)
 		if (member->leaving &&
+		    !paxlog_lease_live(&machine->leases[member - roster->members]) &&
 		    paxlog_config_slot(&roster->config, le64_to_cpu(member->id)) < 0)
 			memset(member, 0, sizeof(*member));
 	if (paxlog_roster_by_serial(roster, *preferred) < 0)
@@ -299,8 +302,9 @@ enum paxlog_result paxlog_do_member_bind(struct paxlog_call *call)
 	if (machine->now_ms > le64_to_cpu(member->expires_ms))
 		return PAXLOG_TOKEN_EXPIRED;
 	if (member->duty != PAXLOG_DUTY_WITNESS &&
-	    le64_to_cpu(args->room) <
-		    max(capacity + capacity / 8, paxlog_ledger_span(&machine->ledger)))
+	    (le64_to_cpu(args->room) <
+		     max(capacity + capacity / 8, paxlog_ledger_span(&machine->ledger)) ||
+	     le32_to_cpu(args->locks_max) < machine->locks.count))
 		return PAXLOG_DEVICE_TOO_SMALL;
 	if (args->dry_run)
 		return PAXLOG_OK;
@@ -308,6 +312,8 @@ enum paxlog_result paxlog_do_member_bind(struct paxlog_call *call)
 	member->id = args->id;
 	member->room = args->room;
 	member->tail_max = args->tail_max;
+	member->locks_max = args->locks_max;
+	machine->leases[slot] = (struct paxlog_lease){};
 	machine->sessions[slot] = (struct paxlog_session){};
 	return done(call, member, PAXLOG_OK);
 }

@@ -14,6 +14,7 @@ static const struct {
 	[PAXLOG_SETTING_RETAIN_BYTES] = { 0, 0, U64_MAX },
 	[PAXLOG_SETTING_RETAIN_MS] = { 0, 0, 100 * 366 * 24 * HOUR_MS },
 	[PAXLOG_SETTING_PREFERRED] = { 0, 0, U32_MAX },
+	[PAXLOG_SETTING_LEASE_MS] = { 4000, 1000, HOUR_MS },
 };
 
 void paxlog_settings_init(struct paxlog_machine *machine)

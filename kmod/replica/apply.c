@@ -34,8 +34,10 @@ void paxlog_apply_adopt(struct paxlog_replica *r, struct paxlog_machine *machine
 	paxlog_machine_destroy(r->machine);
 	r->machine = machine;
 	r->sink.append = append_records;
+	r->sink.granted = paxlog_lock_granted;
 	r->consensus.applied_config = &machine->roster.config;
 	machine_changed(r);
+	paxlog_locks_relink(r);
 }
 
 void paxlog_apply_view(const struct paxlog_replica *r, struct paxlog_view *view)
@@ -124,7 +126,11 @@ bool paxlog_apply_run(struct paxlog_replica *r)
 			archive->wanted = paxlog_archive_head(archive);
 			break;
 		}
-		paxlog_machine_apply(r->machine, entry, &r->sink);
+		if (!paxlog_machine_apply(r->machine, entry, &r->sink)) {
+			paxlog_after(r, PAXLOG_RETRY_US);
+			fits = false;
+			break;
+		}
 		log->applied++;
 	}
 	if (r->machine_version != le64_to_cpu(r->machine->roster.version))

@@ -53,7 +53,7 @@ static bool parse_state(struct paxlog_replica *r)
 	struct paxlog_catch_up *cu = &r->catch_up;
 
 	cu->open_block = (struct paxlog_bytes){ cu->image, cu->image_size };
-	cu->machine = paxlog_machine_create(r->store.layout.entry_max);
+	cu->machine = paxlog_machine_create(r->store.layout.entry_max, r->tokens);
 	return cu->machine && paxlog_state_load(cu->machine, &cu->point, &cu->open_block) &&
 	       cu->point.index > r->log.applied &&
 	       target_block(cu) <= paxlog_apply_tail_block(r) + r->store.layout.archive_blocks;
@@ -65,7 +65,9 @@ void paxlog_catch_up_on_state(struct paxlog_replica *r, const struct paxlog_msg 
 
 	if (msg->from != cu->source || cu->machine)
 		return;
-	if (!msg->offset && msg->total <= paxlog_state_max(r->store.layout.entry_max)) {
+	if (!msg->offset &&
+	    msg->total <= paxlog_state_max(r->store.layout.entry_max) +
+				  (u64)r->store.layout.locks_max * PAXLOG_CLAIM_BYTES_MAX) {
 		drop_state(cu);
 		cu->image = kvmalloc(msg->total, GFP_KERNEL | __GFP_NOWARN);
 		cu->image_size = msg->total;

@@ -128,7 +128,7 @@ static u32 measure(struct paxlog_replica *r, u32 *size)
 static bool pack(struct paxlog_replica *r)
 {
 	struct paxlog_forward *f = &r->forward;
-	u32 size, count = measure(r, &size);
+	u32 size, count = measure(r, &size), locks = 0;
 	struct bundle *bundle;
 	u8 *out;
 
@@ -161,9 +161,11 @@ static bool pack(struct paxlog_replica *r)
 			memcpy(out, request->body, request->size);
 		out += request->size;
 		request->number = f->next_number++;
+		locks += request->op == PAXLOG_OP_LOCK;
 		f->waiting_bytes -= request->size;
 		list_move_tail(&request->link, &bundle->requests);
 	}
+	((struct paxlog_bundle_header *)bundle->data)->locks = cpu_to_le32(locks);
 	list_add_tail(&bundle->link, &f->bundles);
 	f->bundle_count++;
 	f->bundle_bytes += size;
@@ -222,13 +224,15 @@ static void free_bundle(struct paxlog_forward *f, struct bundle *bundle)
 }
 
 /* Finishes what has been applied, and gives up bundles that nobody waits for any more. */
-static void collect(struct paxlog_replica *r)
+void paxlog_forward_collect(struct paxlog_replica *r)
 {
-	const struct paxlog_session *session = &r->machine->sessions[r->slot];
 	struct paxlog_forward *f = &r->forward;
 	struct bundle *bundle, *later;
 
+	if (r->slot < 0)
+		return;
 	list_for_each_entry_safe(bundle, later, &f->bundles, link) {
+		const struct paxlog_session *session = &r->machine->sessions[r->slot];
 		struct paxlog_request *request, *next;
 
 		if (session->run == r->run && session->next >= bundle->end) {
@@ -252,8 +256,7 @@ void paxlog_forward_expire(struct paxlog_replica *r, u64 time_us, enum paxlog_re
 	struct paxlog_forward *f = &r->forward;
 	struct bundle *bundle;
 
-	if (r->slot >= 0)
-		collect(r);
+	paxlog_forward_collect(r);
 	list_for_each_entry(bundle, &f->bundles, link)
 		paxlog_requests_expire(r, &bundle->requests, time_us, PAXLOG_UNKNOWN);
 	f->waiting_bytes -= paxlog_requests_expire(r, &f->waiting, time_us, why);
@@ -265,7 +268,6 @@ void paxlog_forward_run(struct paxlog_replica *r)
 
 	if (r->slot < 0)
 		return;
-	collect(r);
 	if (paxlog_leading(r) || paxlog_router_reaches(r, r->consensus.leader)) {
 		if (f->term != r->log.term) {
 			f->term = r->log.term;

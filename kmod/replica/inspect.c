@@ -59,7 +59,8 @@ static enum paxlog_result examine(struct paxlog_inspection *in, struct paxlog_st
 		return PAXLOG_BROKEN;
 	result = check_archive(in, store, machine);
 	for (u64 index = log->applied + 1; index <= min(log->commit, log->intact); index++)
-		paxlog_machine_apply(machine, paxlog_log_slot(log, index)->entry, &sink);
+		if (!paxlog_machine_apply(machine, paxlog_log_slot(log, index)->entry, &sink))
+			return PAXLOG_NO_MEMORY;
 
 	in->term = log->term;
 	in->vote = log->vote;
@@ -94,7 +95,7 @@ enum paxlog_result paxlog_inspect(struct paxlog_inspection *in)
 	in->findings = store->findings;
 	result = store->disk.failure;
 	if (!result) {
-		machine = paxlog_machine_create(store->layout.entry_max);
+		machine = paxlog_machine_create(store->layout.entry_max, 0);
 		result = machine ? examine(in, store, machine) : PAXLOG_NO_MEMORY;
 	}
 	paxlog_machine_destroy(machine);

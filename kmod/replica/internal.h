@@ -174,6 +174,40 @@ struct paxlog_mend {
 	u64 source; /* has applied what this member lost, and must send its state */
 };
 
+/* This member's side of its lease. */
+struct paxlog_holder {
+	struct paxlog_op_lease_open open;
+	struct paxlog_op_lease_arm arm;
+	struct paxlog_request request; /* to open or to arm */
+	bool busy;
+	bool barred;
+	u64 retry_us;
+	u64 number; /* 0 with no lease */
+	u64 asked_us; /* when @request was started */
+	u64 renew_us;
+	u32 watchdog_ms; /* wanted */
+	struct paxlog_tenure tenure; /* as the host last heard it */
+	u64 until_us;
+
+	struct list_head new_locks; /* waiting for a lease */
+	struct list_head locks;
+};
+
+/* A leader's count for one member's lease. */
+struct paxlog_lessee {
+	u64 term;
+	u64 number;
+	u64 watchdog_ms;
+	u64 renewed_us;
+	bool expiring; /* an expiry is in the log, at @expiry_index */
+	u64 expiry_index;
+
+	struct paxlog_request barrier;
+	bool busy;
+	struct paxlog_msg reply;
+	u64 reply_term;
+};
+
 struct paxlog_replica {
 	struct paxlog_host *host;
 	enum paxlog_start start;
@@ -223,6 +257,9 @@ struct paxlog_replica {
 	struct paxlog_serve serve;
 	struct paxlog_scrub scrub;
 	struct paxlog_mend mend;
+	struct paxlog_holder holder;
+	struct paxlog_lessee lessees[PAXLOG_MEMBERS_MAX];
+	struct list_head fences; /* waiting for the lease in @value to end */
 };
 
 static inline bool paxlog_has_state(const struct paxlog_replica *r)
@@ -307,6 +344,7 @@ u64 paxlog_contacts_cycle(const struct paxlog_replica *r, u32 *turn);
 void paxlog_forward_receive(struct paxlog_replica *r, const struct paxlog_msg *msg);
 void paxlog_forward_resend(struct paxlog_replica *r);
 void paxlog_forward_expire(struct paxlog_replica *r, u64 time_us, enum paxlog_result why);
+void paxlog_forward_collect(struct paxlog_replica *r);
 void paxlog_forward_run(struct paxlog_replica *r);
 void paxlog_forward_free(struct paxlog_replica *r);
 
@@ -316,7 +354,7 @@ void paxlog_barriers_ask(struct paxlog_replica *r);
 bool paxlog_barriers_finish(struct paxlog_replica *r);
 
 /* apply.c */
-/* Returns false if it waits for an archive write. */
+/* Returns false if it waits for an archive write, or for memory. */
 bool paxlog_apply_run(struct paxlog_replica *r);
 void paxlog_apply_adopt(struct paxlog_replica *r, struct paxlog_machine *machine);
 void paxlog_apply_view(const struct paxlog_replica *r, struct paxlog_view *view);
@@ -335,6 +373,26 @@ bool paxlog_state_checkpoint(struct paxlog_replica *r, bool last);
 void paxlog_state_run(struct paxlog_replica *r);
 /* Asks for a checkpoint, if one would free archive space. */
 void paxlog_state_reclaim(struct paxlog_replica *r);
+
+/* holder.c */
+void paxlog_holder_on_renewed(struct paxlog_replica *r, const struct paxlog_msg *msg);
+/* Drops a lease that has lapsed or been revoked. Returns whether one is held. */
+bool paxlog_holder_check(struct paxlog_replica *r);
+void paxlog_holder_run(struct paxlog_replica *r);
+
+/* lessor.c */
+void paxlog_lessor_on_renew(struct paxlog_replica *r, const struct paxlog_msg *msg);
+void paxlog_lessor_run(struct paxlog_replica *r);
+void paxlog_fences_run(struct paxlog_replica *r);
+
+/* lock.c */
+void paxlog_lock_granted(struct paxlog_sink *sink, struct paxlog_claim *claim);
+/* Asks for the locks that have been waiting for a lease; or, with a @result, refuses them. */
+void paxlog_locks_start(struct paxlog_replica *r, enum paxlog_result result);
+void paxlog_locks_lapse(struct paxlog_replica *r);
+/* Finds this member's waiters again in a machine that has been replaced. */
+void paxlog_locks_relink(struct paxlog_replica *r);
+void paxlog_locks_stop(struct paxlog_replica *r);
 
 /* roster.c */
 void paxlog_roster_offer(struct paxlog_replica *r, const struct paxlog_peer *peer);

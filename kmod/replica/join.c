@@ -15,6 +15,7 @@ void paxlog_join_run(struct paxlog_replica *r)
 		.id = super->id,
 		.room = cpu_to_le64(r->store.layout.room),
 		.tail_max = super->tail_max,
+		.locks_max = cpu_to_le32(r->store.layout.locks_max),
 		.serial = super->serial,
 		.dry_run = r->phase == PAXLOG_PHASE_ASKING,
 	};

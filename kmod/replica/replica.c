@@ -17,6 +17,9 @@ struct paxlog_replica *paxlog_replica_create(struct paxlog_host *host,
 	r->expiry_us = U64_MAX;
 	INIT_LIST_HEAD(&r->done);
 	INIT_LIST_HEAD(&r->transfers);
+	INIT_LIST_HEAD(&r->fences);
+	INIT_LIST_HEAD(&r->holder.new_locks);
+	INIT_LIST_HEAD(&r->holder.locks);
 	INIT_LIST_HEAD(&r->router.held);
 	INIT_LIST_HEAD(&r->forward.waiting);
 	INIT_LIST_HEAD(&r->forward.bundles);
@@ -110,6 +113,12 @@ static void dispatch(struct paxlog_replica *r, const struct paxlog_msg *msg)
 	case PAXLOG_MSG_ROSTER:
 		paxlog_roster_receive(r, msg);
 		break;
+	case PAXLOG_MSG_RENEW:
+		paxlog_lessor_on_renew(r, msg);
+		break;
+	case PAXLOG_MSG_RENEWED:
+		paxlog_holder_on_renewed(r, msg);
+		break;
 	case PAXLOG_MSG_MEND:
 		paxlog_mend_on_request(r, msg);
 		break;
@@ -141,10 +150,11 @@ void paxlog_replica_io_done(struct paxlog_replica *r, struct paxlog_io *io)
 	paxlog_disk_complete(&r->store.disk, io);
 }
 
-/* What only a leader proposes: changes of voters, and the time when retention needs it. */
+/* What only a leader proposes: changes of voters, expiries, and the time for retention. */
 static void lead(struct paxlog_replica *r)
 {
 	paxlog_consensus_steer(&r->consensus, &r->wanted);
+	paxlog_lessor_run(r);
 	if (r->log.applied == r->log.last && r->wall_ms >= paxlog_retention_due_ms(r->machine))
 		paxlog_consensus_append(&r->consensus, PAXLOG_ENTRY_NOOP, NULL, 0);
 }
@@ -156,6 +166,9 @@ static void replicate(struct paxlog_replica *r)
 
 	do {
 		was_leading = paxlog_leading(r);
+		paxlog_forward_collect(r);
+		paxlog_holder_run(r);
+		paxlog_fences_run(r);
 		paxlog_forward_run(r);
 		paxlog_barriers_ask(r);
 		paxlog_transfers_run(r);
@@ -191,6 +204,7 @@ static void run_stopping(struct paxlog_replica *r)
 	struct paxlog_store *store = &r->store;
 
 	paxlog_requests_expire_all(r, U64_MAX, r->stopped_by);
+	paxlog_locks_stop(r);
 	if (!store->disk.failure) {
 		paxlog_checkpoint_run(store);
 		store->journal.open = false;

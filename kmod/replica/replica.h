@@ -33,6 +33,48 @@ struct paxlog_request {
 	void (*done)(struct paxlog_replica *replica, struct paxlog_request *request);
 };
 
+enum paxlog_lock_state {
+	PAXLOG_LOCK_ASKING, /* the cluster has not been heard from yet */
+	PAXLOG_LOCK_WAITING, /* behind others */
+	PAXLOG_LOCK_HELD,
+	/* Its lease has lapsed. The host must already be killing the holder, and then unlocks it. */
+	PAXLOG_LOCK_LAPSED,
+	PAXLOG_LOCK_DONE, /* released or refused: the replica has let go of it */
+};
+
+/* The host owns it, and keeps it from paxlog_replica_lock() until it is PAXLOG_LOCK_DONE. */
+struct paxlog_lock {
+	char name[PAXLOG_LOCK_NAME_SIZE];
+	u32 pid; /* only to be shown */
+	u8 flags; /* PAXLOG_CLAIM_SHARED, PAXLOG_CLAIM_TRY */
+
+	/* For the host to read, in its lock callback. */
+	enum paxlog_lock_state state;
+	enum paxlog_result result; /* why it is done; PAXLOG_OK after an unlock */
+	u64 token;
+
+	/* Not for the host. */
+	struct list_head link;
+	u64 lease;
+	bool busy;
+	bool unwanted;
+	struct paxlog_request request;
+	u8 body[sizeof(struct paxlog_op_lock) + PAXLOG_LOCK_NAME_SIZE];
+};
+
+/*
+ * This member's lease, on the clock of paxlog_replica_set_time(), which must count suspend.
+ *
+ * By @until_us, from a timer that does not depend on the replica, the host must have killed the
+ * holder of every lock that it was granted. Others wait an eighth of the lease longer. While
+ * @armed, it must not feed the watchdog at or after @until_us; otherwise it feeds it regardless.
+ */
+struct paxlog_tenure {
+	u64 until_us; /* 0 with no lease; it falls to 0 when the lease is revoked */
+	u64 lease_us;
+	bool armed;
+};
+
 enum paxlog_start {
 	PAXLOG_START_OPEN, /* a formatted device; resumes a join that was interrupted */
 	PAXLOG_START_INIT, /* format, as the only member of a new cluster */
@@ -48,6 +90,7 @@ struct paxlog_params {
 	enum paxlog_start start;
 	u64 device_blocks; /* to format; when opening, what the device has */
 	u64 seed; /* random, new at each start */
+	u8 boot_id[PAXLOG_BOOT_ID_SIZE]; /* the same until the machine restarts */
 
 	/* To format. */
 	u64 id; /* random, not 0 */
@@ -81,6 +124,11 @@ struct paxlog_host {
 	 * leader, members, settings or damage have changed.
 	 */
 	void (*changed)(struct paxlog_host *host);
+	/* These two are needed only by a host that takes locks or arms. */
+	void (*lock)(struct paxlog_host *host,
+		     struct paxlog_lock *lock); /* its state has changed */
+	/* Must be in force before any packet that is sent after it leaves the machine. */
+	void (*tenure)(struct paxlog_host *host, const struct paxlog_tenure *tenure);
 };
 
 enum paxlog_phase {
@@ -113,6 +161,10 @@ struct paxlog_member_status {
 	bool connected; /* heard from lately, directly or not */
 	bool relayed;
 	bool has_key; /* has saved the newest one */
+	bool fencing; /* its lease is revoked and is being waited out */
+	bool fenced; /* its watchdog has fired, and it has not been back since */
+	u32 watchdog_ms; /* 0 unless the log has it armed */
+	u32 locks; /* that it holds or waits for */
 	bool superseded; /* an old or copied disk is using this identity */
 	u64 lag; /* entries behind this node */
 	u64 silent_us; /* U64_MAX if never heard from */
@@ -135,8 +187,13 @@ struct paxlog_status {
 	u64 used;
 	u64 capacity_max; /* the most that the smallest member's device allows */
 	u64 settings[PAXLOG_SETTINGS];
+	u32 locks, locks_max;
+	u64 last_token;
+	struct paxlog_tenure tenure;
+	bool barred; /* this boot was fenced, and will get no other lease */
 	bool full; /* the last append was refused for lack of space, and nothing was freed since */
 	bool quorum;
+	bool fence_paused;
 	bool rotating; /* the old key is still accepted */
 	bool marking; /* this leader commits with the witness, so new entries have fewer copies */
 	bool changing; /* the voters are not yet as the roster wants them */
@@ -191,6 +248,30 @@ void paxlog_replica_link(struct paxlog_replica *replica, u64 peer, bool up);
 void paxlog_replica_io_done(struct paxlog_replica *replica, struct paxlog_io *io);
 /* Returns when to run again if nothing else happens: later than now, and maybe U64_MAX. */
 u64 paxlog_replica_run(struct paxlog_replica *replica);
+
+/* Asks for a lock, with no deadline: to give up, unlock it. Only while running. */
+void paxlog_replica_lock(struct paxlog_replica *replica, struct paxlog_lock *lock);
+/* Once, in any state but done. With no quorum it is done only when the lease has lapsed. */
+void paxlog_replica_unlock(struct paxlog_replica *replica, struct paxlog_lock *lock);
+/*
+ * Says that the watchdog is running with this real timeout, and the log should have it armed
+ * whenever fencing is not paused; or, with 0, that it should not. The watchdog may be stopped only
+ * once the tenure is no longer armed.
+ */
+void paxlog_replica_arm(struct paxlog_replica *replica, u32 watchdog_ms);
+
+struct paxlog_lock_status {
+	char name[PAXLOG_LOCK_NAME_SIZE];
+	char node[PAXLOG_NAME_SIZE];
+	u64 token;
+	u32 pid;
+	bool shared;
+	bool held;
+};
+
+/* Lists up to @count holders and waiters with tokens above @after, in order. Returns how many. */
+u32 paxlog_replica_locks(const struct paxlog_replica *replica, u64 after,
+			 struct paxlog_lock_status *out, u32 count);
 
 /*
  * Uses a new address for the named member, maybe this one, at once and with no quorum. It lasts

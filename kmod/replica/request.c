@@ -8,7 +8,9 @@ void paxlog_request_finish(struct paxlog_replica *r, struct paxlog_request *requ
 {
 	request->result = result;
 	list_del(&request->link);
-	if (request->done)
+	if (request->op == PAXLOG_OP_FENCE && result == PAXLOG_QUEUED)
+		list_add_tail(&request->link, &r->fences);
+	else if (request->done)
 		request->done(r, request);
 	else
 		list_add_tail(&request->link, &r->done);
@@ -37,6 +39,7 @@ void paxlog_requests_expire_all(struct paxlog_replica *r, u64 time_us, enum paxl
 
 	r->expiry_us = U64_MAX;
 	paxlog_forward_expire(r, time_us, why);
+	paxlog_requests_expire(r, &r->fences, time_us, PAXLOG_UNKNOWN);
 	paxlog_requests_expire(r, &r->barriers.waiting, time_us, why);
 	paxlog_requests_expire(r, &r->barriers.asked, time_us, why);
 	paxlog_requests_expire(r, &r->barriers.confirmed, time_us, why);

@@ -44,6 +44,7 @@ void paxlog_startup_describe(struct paxlog_replica *r, const struct paxlog_param
 	r->device_blocks = params->device_blocks;
 	r->run = (u32)params->seed;
 	r->tokens = params->seed | 1;
+	memcpy(r->holder.open.boot_id, params->boot_id, sizeof(params->boot_id));
 	c->log = &r->log;
 	c->random = params->seed;
 	c->slot = -1;
@@ -91,6 +92,7 @@ static void found(struct paxlog_replica *r, struct paxlog_machine *machine)
 		.room = cpu_to_le64(r->store.layout.room),
 		.serial = super->serial,
 		.tail_max = super->tail_max,
+		.locks_max = cpu_to_le32(r->store.layout.locks_max),
 		.addr = super->contacts[0].contact.addr,
 		.duty = PAXLOG_DUTY_VOTER,
 	};
@@ -144,6 +146,7 @@ static void continue_recovery(struct paxlog_replica *r)
 	store->floor = (struct paxlog_position){};
 	store->floor_tail = 0;
 	found(r, r->machine);
+	paxlog_machine_skip_tokens(r->machine, r->wall_ms);
 	log->claim = (struct paxlog_point){};
 	log->amnesia = false;
 	store->super.flags &= ~cpu_to_le32(PAXLOG_SUPER_RECOVERING);
@@ -166,14 +169,17 @@ static enum paxlog_result load(struct paxlog_replica *r)
 	}
 	if (super->retired)
 		return le32_to_cpu(super->retired);
-	machine = paxlog_machine_create(store->layout.entry_max);
+	machine = paxlog_machine_create(store->layout.entry_max, r->tokens);
 	if (!machine)
 		return PAXLOG_NO_MEMORY;
 	if (r->start == PAXLOG_START_INIT) {
 		found(r, machine);
 	} else if (!restore(r, machine)) {
+		enum paxlog_result result = machine->locks.starved ? PAXLOG_NO_MEMORY :
+								     PAXLOG_BROKEN;
+
 		paxlog_machine_destroy(machine);
-		return PAXLOG_BROKEN;
+		return result;
 	}
 	paxlog_store_release(store);
 

@@ -63,12 +63,17 @@ static void describe(const struct paxlog_replica *r, int slot, struct paxlog_mem
 	const struct paxlog_roster *roster = &r->machine->roster;
 	const struct paxlog_member *member = &roster->members[slot];
 	const struct paxlog_config *config = &roster->config;
+	const struct paxlog_lease *lease = &r->machine->leases[slot];
 
 	out->id = le64_to_cpu(member->id);
 	out->serial = le32_to_cpu(member->serial);
 	memcpy(out->name, member->name, sizeof(out->name));
 	out->addr = *paxlog_contacts_address(r, member);
 	out->duty = member->duty;
+	out->fencing = member->id && lease->state == PAXLOG_LEASE_REVOKED;
+	out->fenced = member->id && lease->state == PAXLOG_LEASE_FENCED;
+	out->watchdog_ms = paxlog_lease_live(lease) ? lease->watchdog_ms : 0;
+	out->locks = r->machine->locks.counts[slot];
 	out->has_key = paxlog_roster_has_key(r, out->id);
 	/* Not while the change that makes it one is still joint. */
 	out->voter = config->id[slot] == member->id &&
@@ -95,6 +100,10 @@ static void describe_members(const struct paxlog_replica *r, struct paxlog_statu
 	status->capacity_max = paxlog_capacity_max(r->machine->room);
 	status->used = paxlog_ledger_used(r->machine);
 	status->full = r->machine->ledger.full;
+	status->fence_paused = r->machine->ledger.fence_paused;
+	status->last_token = r->machine->ledger.tokens;
+	status->locks = r->machine->locks.count;
+	status->locks_max = r->machine->locks_max;
 	status->rotating = paxlog_roster_rotating(roster);
 }
 
@@ -138,6 +147,8 @@ void paxlog_replica_status(const struct paxlog_replica *r, struct paxlog_status 
 	status->disk_stalled = r->consensus.disk_stalled;
 	status->disk_latency_us = r->store.disk.latency_us;
 	status->view = r->view;
+	status->tenure = r->holder.tenure;
+	status->barred = r->holder.barred;
 	if (!r->machine)
 		return;
 

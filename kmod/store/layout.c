@@ -46,7 +46,7 @@ bool paxlog_layout_plan(struct paxlog_super *super, u64 device_blocks)
 	share = min_t(u64, device_blocks / 32, journal_blocks_max(entry_max));
 	journal = max(share, 4 * batch_blocks(entry_max));
 	tail_max = clamp(journal * (PAXLOG_BLOCK_SIZE / 7), bundle, 4 * bundle);
-	/* The share lets a checkpoint carry a journal that damage keeps from being applied. */
+	/* The share is for locks, and for a journal that damage keeps from being applied. */
 	checkpoint = checkpoint_blocks_min(entry_max, tail_max) + share;
 	fixed = PAXLOG_SUPER_BLOCKS + 2 * checkpoint + journal;
 	if (device_blocks <= fixed)
@@ -62,7 +62,7 @@ bool paxlog_layout_plan(struct paxlog_super *super, u64 device_blocks)
 
 bool paxlog_layout_load(struct paxlog_layout *layout, const struct paxlog_super *super)
 {
-	u32 entry_max = le32_to_cpu(super->entry_max), slack;
+	u32 entry_max = le32_to_cpu(super->entry_max), slack, share;
 
 	if (!entry_max_valid(entry_max))
 		return false;
@@ -84,6 +84,9 @@ bool paxlog_layout_load(struct paxlog_layout *layout, const struct paxlog_super 
 	 */
 	slack = layout->journal_blocks / 2 + layout->chunk_blocks;
 	layout->room = (layout->archive_blocks - slack) * PAXLOG_BLOCK_DATA;
+	share = layout->checkpoint_blocks - checkpoint_blocks_min(entry_max, layout->tail_max);
+	layout->locks_max = min_t(u32, share * PAXLOG_RUN_BLOCK_DATA / PAXLOG_CLAIM_BYTES_MAX,
+				  PAXLOG_LOCKS_MAX);
 
 	return layout->tail_max >= paxlog_bundle_max(entry_max) &&
 	       layout->tail_max <= 4 * paxlog_bundle_max(entry_max) &&

@@ -143,6 +143,7 @@ struct paxlog_layout {
 	u64 journal_at;
 	u64 archive_at;
 	u64 room; /* archive bytes that may be live at once */
+	u32 locks_max; /* that a checkpoint can hold */
 };
 
 static inline u64 paxlog_checkpoint_at(const struct paxlog_layout *layout, u32 copy)
@@ -156,10 +157,13 @@ static inline u32 paxlog_tail_bytes(u32 tail_max)
 	return tail_max + tail_max / 2;
 }
 
-/* The most that the state machine and the archive's open block take in a checkpoint. */
+/* The most that one holder or waiter takes in a checkpoint. */
+#define PAXLOG_CLAIM_BYTES_MAX (PAXLOG_LOCK_NAME_SIZE + 16)
+
+/* The most that the rest of the state machine and the archive's open block take there. */
 static inline u32 paxlog_state_max(u32 entry_max)
 {
-	return entry_max + entry_max / 8 + 3 * PAXLOG_BLOCK_SIZE;
+	return entry_max + entry_max / 8 + 4 * PAXLOG_BLOCK_SIZE;
 }
 
 /* Divides a device up, given @super->entry_max. Returns false if it is too small. */
