@@ -139,10 +139,19 @@ static bool outdated(const struct paxlog_replica *r)
 	       !h->busy && !h->tenure.armed && list_empty(&h->locks);
 }
 
+/* A member that is being removed loses its lease, which must not reset it. */
+static u32 wanted_watchdog_ms(const struct paxlog_replica *r)
+{
+	if (r->slot < 0 || r->machine->roster.members[r->slot].leaving ||
+	    r->machine->ledger.fence_paused)
+		return 0;
+	return r->holder.watchdog_ms;
+}
+
 void paxlog_holder_run(struct paxlog_replica *r)
 {
 	struct paxlog_holder *h = &r->holder;
-	u32 watchdog_ms = r->machine->ledger.fence_paused ? 0 : h->watchdog_ms;
+	u32 watchdog_ms = wanted_watchdog_ms(r);
 
 	if (paxlog_holder_check(r) && outdated(r))
 		h->until_us = 0;
