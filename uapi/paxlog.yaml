@@ -214,6 +214,8 @@ attribute-sets:
       - name: preferred
         type: string
         doc: The member that should lead; empty for none.
+      - name: lease-ms
+        type: u64
 
   - name: member
     attributes:

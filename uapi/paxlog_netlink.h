@@ -199,6 +199,7 @@ enum {
 	PAXLOG_A_SETTING_RETAIN_BYTES, /* u64; 0 is off */
 	PAXLOG_A_SETTING_RETAIN_MS, /* u64; 0 is off */
 	PAXLOG_A_SETTING_PREFERRED, /* string: the member that should lead; empty for none */
+	PAXLOG_A_SETTING_LEASE_MS, /* u64 */
 
 	__PAXLOG_A_SETTING_MAX,
 	PAXLOG_A_SETTING_MAX = __PAXLOG_A_SETTING_MAX - 1

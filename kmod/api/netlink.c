@@ -20,6 +20,7 @@ static const struct nla_policy setting_policy[PAXLOG_A_SETTING_MAX + 1] = {
 	[PAXLOG_A_SETTING_RETAIN_BYTES] = { .type = NLA_U64 },
 	[PAXLOG_A_SETTING_RETAIN_MS] = { .type = NLA_U64 },
 	[PAXLOG_A_SETTING_PREFERRED] = { .type = NLA_NUL_STRING, .len = PAXLOG_NAME_SIZE - 1 },
+	[PAXLOG_A_SETTING_LEASE_MS] = { .type = NLA_U64 },
 };
 
 /* The lengths of names are checked later, where the refusal can say what is allowed. */
