@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # kernels: 6.12 debug
+# timeout: 600
 # The exported API, through the example module's replicated counter.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
