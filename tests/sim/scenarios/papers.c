@@ -5,11 +5,6 @@
  */
 #include "scenarios/rig.h"
 
-static bool is_paxos(void)
-{
-	return sim_options.election == PAXLOG_ELECT_PAXOS;
-}
-
 static void connect_servers(int a, int b)
 {
 	rig_connect((char[]){ '0' + a, '0' + b, '\0' });
@@ -36,7 +31,7 @@ SIM_TEST_SEEDS(paxos_vs_raft_figure_2_chooses_the_papers_values, 2)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const char *values = is_paxos() ? cases[i].paxos : cases[i].raft;
+		const char *values = rig_is_paxos() ? cases[i].paxos : cases[i].raft;
 
 		rig_begin("123");
 		rig_write(1, "1A 2B 2C");
@@ -85,7 +80,7 @@ SIM_TEST_SEEDS(raft_figure_7_every_winner_has_the_majoritys_entries, 2)
 		bool lacking = server == 3 || server >= 6;
 
 		begin_figure_7();
-		sim_expect(rig_elect(server) == (is_paxos() || !lacking));
+		sim_expect(rig_elect(server) == (rig_is_paxos() || !lacking));
 		if (rig_leads(server))
 			sim_expect(!strncmp(rig_values(server), "ABCDEFGHI", 9));
 		rig_end();
@@ -135,8 +130,8 @@ SIM_TEST_SEEDS(raft_figure_8_old_entry_commits_through_a_new_one, 2)
 	sim_expect(rig_server(1)->log.commit == 3);
 
 	rig_connect("345");
-	sim_expect(rig_elect(5) == is_paxos());
-	sim_expect(is_paxos() || rig_elect(3));
-	expect_all_committed(is_paxos() ? 5 : 3, 5, "AX");
+	sim_expect(rig_elect(5) == rig_is_paxos());
+	sim_expect(rig_is_paxos() || rig_elect(3));
+	expect_all_committed(rig_is_paxos() ? 5 : 3, 5, "AX");
 	rig_end();
 }

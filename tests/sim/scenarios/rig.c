@@ -198,20 +198,31 @@ void rig_connect(const char *servers)
 		rig_server(server)->reachable = strchr(servers, '0' + server);
 }
 
-bool rig_step(void)
+struct paxlog_packet *rig_intercept(void)
 {
-	struct paxlog_packet *packet;
+	struct paxlog_packet *packet = list_first_entry(&rig.packets, struct paxlog_packet, link);
+
+	sim_expect(!list_empty(&rig.packets));
+	list_del(&packet->link);
+	return packet;
+}
+
+void rig_deliver(struct paxlog_packet *packet)
+{
 	struct paxlog_msg msg;
 
-	packet = list_first_entry_or_null(&rig.packets, struct paxlog_packet, link);
-	if (!packet)
-		return false;
-	list_del(&packet->link);
 	sim_expect(paxlog_msg_decode(packet, &msg));
 	sim_trace(NULL, "s%llu -> s%llu %s", msg.from, msg.to, sim_describe_packet(packet));
 	paxlog_consensus_receive(&rig_server(msg.to)->consensus, &msg);
 	run(msg.to);
 	kvfree(packet);
+}
+
+bool rig_step(void)
+{
+	if (list_empty(&rig.packets))
+		return false;
+	rig_deliver(rig_intercept());
 	return true;
 }
 

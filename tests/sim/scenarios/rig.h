@@ -25,6 +25,11 @@ struct rig_server {
 	bool disk_held;
 };
 
+static inline bool rig_is_paxos(void)
+{
+	return sim_options.election == PAXLOG_ELECT_PAXOS;
+}
+
 /* Every server starts empty and reachable, and knows of the @voters. */
 void rig_begin(const char *voters);
 void rig_end(void);
@@ -43,6 +48,9 @@ void rig_connect(const char *servers);
 /* Delivers one message. Returns false if there was none. */
 bool rig_step(void);
 void rig_settle(void);
+/* Takes the next message off the network, for rig_deliver() at any later time. */
+struct paxlog_packet *rig_intercept(void);
+void rig_deliver(struct paxlog_packet *packet);
 #define rig_run_until(condition)                \
 	do {                                    \
 		while (!(condition))            \
