@@ -95,7 +95,7 @@ void paxlog_machine_found(struct paxlog_machine *machine, const struct paxlog_me
 	roster->members[0] = *founder;
 	memcpy(roster->key, key, sizeof(roster->key));
 	memcpy(roster->old_key, key, sizeof(roster->old_key));
-	paxlog_roster_wanted(roster, &roster->config);
+	paxlog_roster_wanted(machine, &roster->config);
 	paxlog_roster_changed(machine);
 }
 

@@ -189,7 +189,7 @@ int paxlog_roster_by_id(const struct paxlog_roster *roster, u64 id);
 int paxlog_roster_by_serial(const struct paxlog_roster *roster, u32 serial);
 int paxlog_roster_by_name(const struct paxlog_roster *roster, const char *name);
 /* The configuration that consensus should come to. */
-void paxlog_roster_wanted(const struct paxlog_roster *roster, struct paxlog_config *wanted);
+void paxlog_roster_wanted(const struct paxlog_machine *machine, struct paxlog_config *wanted);
 
 static inline bool paxlog_roster_rotating(const struct paxlog_roster *roster)
 {

@@ -41,16 +41,17 @@ int paxlog_roster_by_name(const struct paxlog_roster *roster, const char *name)
 	return -1;
 }
 
-void paxlog_roster_wanted(const struct paxlog_roster *roster, struct paxlog_config *wanted)
+/* A member that is leaving follows the log until its lease has ended, so that it can disarm. */
+void paxlog_roster_wanted(const struct paxlog_machine *machine, struct paxlog_config *wanted)
 {
 	memset(wanted, 0, sizeof(*wanted));
 	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++) {
-		const struct paxlog_member *member = &roster->members[slot];
+		const struct paxlog_member *member = &machine->roster.members[slot];
 
-		if (!member->id || member->leaving)
+		if (!member->id || (member->leaving && !paxlog_lease_live(&machine->leases[slot])))
 			continue;
 		wanted->id[slot] = member->id;
-		if (member->duty != PAXLOG_DUTY_LEARNER)
+		if (member->duty != PAXLOG_DUTY_LEARNER && !member->leaving)
 			wanted->voters |= cpu_to_le16(BIT(slot));
 		if (member->duty == PAXLOG_DUTY_WITNESS)
 			wanted->witnesses |= cpu_to_le16(BIT(slot));

@@ -22,7 +22,7 @@ static void machine_changed(struct paxlog_replica *r)
 	c->election_us = settings[PAXLOG_SETTING_ELECTION_MS] * USEC_PER_MSEC;
 	c->preferred = preferred < 0 ? 0 : le64_to_cpu(roster->members[preferred].id);
 	c->window_bytes = r->machine->tail_max;
-	paxlog_roster_wanted(roster, &r->wanted);
+	paxlog_roster_wanted(r->machine, &r->wanted);
 	if (paxlog_has_state(r)) {
 		paxlog_contacts_refresh(r);
 		paxlog_roster_follow_keys(r);

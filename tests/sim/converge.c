@@ -79,7 +79,7 @@ static void settle(void)
 /* Requests from before may still be filling the log, or removing the node. */
 static void commit_from(struct sim_node *node)
 {
-	for (u32 attempt = 1; sim_is_running(node); attempt++) {
+	for (u32 attempt = 1; sim_is_running(node) && !sim_is_witness(node); attempt++) {
 		struct sim_request *request = sim_await(sim_append(node, SIM_ENTRY_MIN));
 
 		if (!sim_is_running(node))
@@ -96,7 +96,8 @@ static void check_whole(struct sim_node *node)
 {
 	u64 damaged;
 
-	sim_expect(sim_expect_result(sim_barrier(node), PAXLOG_OK) == sim_history_last());
+	if (!sim_is_witness(node))
+		sim_expect(sim_expect_result(sim_barrier(node), PAXLOG_OK) == sim_history_last());
 	sim_require(!sim_expect_result(sim_verify(node), PAXLOG_OK), node,
 		    "still has damaged blocks after verifying");
 	sim_require(!sim_read_all(node, &damaged), node, "cannot read archive block %llu", damaged);

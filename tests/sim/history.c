@@ -255,7 +255,7 @@ void sim_history_check_status(struct sim_node *node)
 	other = status->leader ? state_fact(history.leaders, leader) : NULL;
 	sim_require(!other, node, "and %c know different leaders of term %#llx", other->letter,
 		    status->term);
-	other = node->published ? state_fact(history.states, state) : NULL;
+	other = node->published && !sim_is_witness(node) ? state_fact(history.states, state) : NULL;
 	sim_require(!other, node, "and %c differ after applying index %llu", other->letter,
 		    status->applied_index);
 	sim_require(node->disk.damaged || (!status->journal_damaged && !status->damage_count &&
@@ -305,6 +305,8 @@ static bool is_plausible(const struct sim_request *request)
 		return ending || sim_clock(node) >= request->core.deadline_us;
 	case PAXLOG_NO_QUORUM:
 		return sim_clock(node) >= request->core.deadline_us && !request->first_seq;
+	case PAXLOG_IS_WITNESS:
+		return !request->first_seq;
 	case PAXLOG_DAMAGED:
 		return request->op == PAXLOG_OP_REPAIR;
 	case PAXLOG_DOWN:

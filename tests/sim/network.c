@@ -110,14 +110,20 @@ bool sim_lists(const struct sim_node *node, const struct sim_node *peer)
 	return false;
 }
 
+static bool can_dial(const struct sim_node *from, const struct sim_node *to)
+{
+	return sim_lists(from, to) &&
+	       (!memcmp(from->network.key, to->network.key, PAXLOG_KEY_SIZE) ||
+		!memcmp(from->network.key, to->network.old_key, PAXLOG_KEY_SIZE));
+}
+
 static bool wanted(const struct path *path)
 {
 	const struct sim_node *a = path->from, *b = path->to;
 
-	return a->online && b->online && (sim_lists(a, b) || sim_lists(b, a)) &&
+	return a->online && b->online && (can_dial(a, b) || can_dial(b, a)) &&
 	       a->network.self.id != b->network.self.id &&
-	       !memcmp(a->network.cluster_id, b->network.cluster_id, PAXLOG_CLUSTER_ID_SIZE) &&
-	       !memcmp(a->network.key, b->network.key, PAXLOG_KEY_SIZE);
+	       !memcmp(a->network.cluster_id, b->network.cluster_id, PAXLOG_CLUSTER_ID_SIZE);
 }
 
 static struct path *path_to_identity(const struct sim_node *from, u64 peer)

@@ -22,6 +22,7 @@ struct sim_input {
 		INPUT_LINK_DOWN,
 		INPUT_IO,
 		INPUT_REQUEST,
+		INPUT_CALL,
 		INPUT_STOP
 	} kind;
 	union {
@@ -29,6 +30,10 @@ struct sim_input {
 		u64 peer;
 		struct paxlog_io *io;
 		struct paxlog_request *request;
+		struct {
+			sim_call *call;
+			void *object;
+		};
 	};
 };
 
@@ -149,6 +154,11 @@ void sim_node_post_request(struct sim_node *node, struct paxlog_request *request
 	post(node, (struct sim_input){ INPUT_REQUEST, .request = request });
 }
 
+void sim_node_post_call(struct sim_node *node, sim_call *call, void *object)
+{
+	post(node, (struct sim_input){ INPUT_CALL, .call = call, .object = object });
+}
+
 static struct sim_node *node_of(struct paxlog_host *host)
 {
 	return container_of(host, struct sim_node, host);
@@ -221,6 +231,9 @@ static void hand_over(struct sim_node *node, const struct sim_input *input)
 	case INPUT_REQUEST:
 		paxlog_replica_submit(node->replica, input->request);
 		break;
+	case INPUT_CALL:
+		input->call(node, input->object);
+		break;
 	case INPUT_STOP:
 		paxlog_replica_stop(node->replica);
 		break;
@@ -256,6 +269,7 @@ void sim_crash(struct sim_node *node, enum sim_crash kind, enum sim_survivors su
 	sim_disk_abandon(&node->disk, kind == SIM_POWER_CUT ? SIM_KEEP_ALL : survivors);
 	if (kind == SIM_POWER_CUT) {
 		sim_disk_lose_power(&node->disk, survivors);
+		node->boots++;
 		node->clock_base_us = sim_spread(1, U32_MAX);
 		node->clock_set_us = sim.now_us;
 	}
@@ -351,17 +365,20 @@ static void work(struct sim_node *node)
 
 void sim_start_as(struct sim_node *node, enum paxlog_start start)
 {
-	static const char *const verbs[] = { "STARTS", "INITS", "JOINS" };
+	static const char *const verbs[] = { "STARTS", "INITS", "JOINS", "RECOVERS" };
 	struct paxlog_params params = { .device_blocks = node->params.device_blocks };
 
 	sim_require(!node->replica, node, "is started twice");
 	sim_trace(node, "%s with %llu blocks", verbs[start], params.device_blocks);
-	if (start != PAXLOG_START_OPEN) {
+	if (start == PAXLOG_START_RECOVER) {
+		params = node->params;
+	} else if (start != PAXLOG_START_OPEN) {
 		node->params.id = sim_random() | 1;
 		node->formatted = false;
 		params = node->params;
 	}
 	params.start = start;
+	memcpy(params.boot_id, &node->boots, sizeof(node->boots));
 	params.seed = sim_random();
 	node->excuses &=
 		~(BIT_ULL(PAXLOG_DOWN) | BIT_ULL(PAXLOG_DISK_FAILED) | BIT_ULL(PAXLOG_NO_MEMORY));

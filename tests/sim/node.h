@@ -31,6 +31,7 @@ struct sim_node {
 	/* For tests to read. */
 	struct paxlog_replica *replica; /* NULL while the node is down */
 	u32 starts;
+	u32 boots; /* power cuts so far */
 	bool paused;
 	bool retired; /* see sim_retire() */
 	bool formatted; /* it has been seen running, so its disk must open */
@@ -103,6 +104,11 @@ static inline void sim_excuse(struct sim_node *node, enum paxlog_result result)
 	node->excuses |= BIT_ULL(result);
 }
 
+static inline bool sim_is_witness(const struct sim_node *node)
+{
+	return node->status.self.duty == PAXLOG_DUTY_WITNESS;
+}
+
 bool sim_is_excused(const struct sim_node *node, enum paxlog_result result);
 
 /* For the harness. */
@@ -112,5 +118,8 @@ void sim_node_post_packet(struct sim_node *node, struct paxlog_packet *packet);
 void sim_node_post_link(struct sim_node *node, u64 peer, bool up);
 void sim_node_post_io(struct sim_node *node, struct paxlog_io *io);
 void sim_node_post_request(struct sim_node *node, struct paxlog_request *request);
+/* Runs among the replica's events, unless the node goes down first. */
+typedef void sim_call(struct sim_node *node, void *object);
+void sim_node_post_call(struct sim_node *node, sim_call *call, void *object);
 
 #endif
