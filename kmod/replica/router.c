@@ -282,7 +282,9 @@ bool paxlog_router_receive(struct paxlog_replica *r, struct paxlog_packet **pack
 	}
 	if (msg->type == PAXLOG_MSG_HEARTBEAT_REPLY)
 		peer->answered_us = r->now_us;
-	if (msg->type == PAXLOG_MSG_HEARTBEAT && msg->term >= r->log.term) {
+	/* A leader of an older term must hear of the newer one, or this member can never follow. */
+	if (msg->type == PAXLOG_MSG_HEARTBEAT &&
+	    (msg->term >= r->log.term || !r->consensus.leader)) {
 		r->router.leader = msg->from;
 		set_route(r, peer, via);
 	}

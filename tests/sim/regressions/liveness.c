@@ -11,3 +11,31 @@ SIM_TEST(links_slower_than_the_election_timeout_still_elect)
 	sim_timeout_us = SIM_PATIENCE_US;
 	sim_expect_result(sim_append(&sim_nodes[1], 100), PAXLOG_OK);
 }
+
+SIM_TEST(member_with_a_higher_term_and_no_link_to_the_leader_rejoins)
+{
+	struct sim_node *a = sim_form(3), *b = a + 1, *c = a + 2, *leader, *relay;
+
+	/* Only C can canvass, and its candidacies reach nobody. */
+	sim_drop(a, NULL, PAXLOG_MSG_PREVOTE);
+	sim_drop(b, NULL, PAXLOG_MSG_PREVOTE);
+	sim_drop(c, NULL, PAXLOG_MSG_VOTE);
+	sim_shut_down(a);
+	sim_boot(a);
+	for (int candidacies = 0; candidacies < 4; candidacies++) {
+		u64 term = c->status.term;
+
+		sim_eventually(c->status.term > term);
+	}
+	sim_isolate(c);
+	sim_mend(a, b);
+	leader = sim_await_leader();
+	relay = leader == a ? b : a;
+	sim_run_for(10 * SIM_SECOND);
+	sim_expect(leader->status.term < c->status.term);
+
+	sim_reset_link(c, leader);
+	sim_reset_link(c, relay);
+	sim_mend(c, relay);
+	sim_expect_result(sim_append(c, 100), PAXLOG_OK);
+}
