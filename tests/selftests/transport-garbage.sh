@@ -47,7 +47,6 @@ member_restarts_among_idle_connections()
 
 kernel_memory_kib()
 {
-	echo 3 >/proc/sys/vm/drop_caches
 	awk '/^(SUnreclaim|VmallocUsed):/ { sum += $2 } END { print sum }' /proc/meminfo
 }
 

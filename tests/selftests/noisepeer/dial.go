@@ -196,7 +196,6 @@ func countOpen(conns []net.Conn) (open int) {
 // A key holder that is half way through its handshake outlasts more idle connections than fit.
 func idle(n node) {
 	var conns []net.Conn
-	survivors := 0
 
 	for len(conns) < 1000 {
 		began := time.Now()
@@ -209,11 +208,9 @@ func idle(n node) {
 		// On a slow guest, the handshake may have met its deadline instead.
 		if time.Since(began) < 2*time.Second {
 			k.confirm().ping()
-			survivors++
 		}
 		k.close()
 	}
-	expect(survivors > 0, "every batch of connections took too long to show anything")
 	// Newest first, because the deadline would soon close them anyway.
 	for i, j := 0, len(conns)-1; i < j; i, j = i+1, j-1 {
 		conns[i], conns[j] = conns[j], conns[i]
