@@ -322,6 +322,8 @@ void paxlog_transfers_run(struct paxlog_replica *r);
 const struct paxlog_peer *paxlog_router_find(const struct paxlog_replica *r, u64 id);
 bool paxlog_router_reaches(const struct paxlog_replica *r, u64 id);
 bool paxlog_router_hears(const struct paxlog_replica *r, u64 id);
+/* The next peer after *@turn that is within reach, member or not, round and round; or 0. */
+u64 paxlog_router_cycle(const struct paxlog_replica *r, u32 *turn);
 void paxlog_router_send(struct paxlog_replica *r, u64 to, struct paxlog_msg *msg);
 void paxlog_router_refuse(struct paxlog_replica *r, u64 id, enum paxlog_result why);
 /* Returns whether the decoded message is for this replica's other parts. Takes a relayed packet. */

@@ -30,7 +30,8 @@ void paxlog_mend_run(struct paxlog_replica *r)
 		return;
 	r->mend.retry_us = paxlog_after(r, r->consensus.election_us / 2);
 	msg.last = anchor(&r->log);
-	peer = paxlog_contacts_cycle(r, &r->mend.turn);
+	/* Not just the contacts: the lost entries may be the ones that admitted a member. */
+	peer = paxlog_router_cycle(r, &r->mend.turn);
 	if (peer)
 		paxlog_router_send(r, peer, &msg);
 }

@@ -67,6 +67,16 @@ bool paxlog_router_hears(const struct paxlog_replica *r, u64 id)
 	       paxlog_router_reaches(r, id);
 }
 
+u64 paxlog_router_cycle(const struct paxlog_replica *r, u32 *turn)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(r->router.peers); i++) {
+		*turn = (*turn + 1) % ARRAY_SIZE(r->router.peers);
+		if (paxlog_router_reaches(r, r->router.peers[*turn].id))
+			return r->router.peers[*turn].id;
+	}
+	return 0;
+}
+
 static void send_by(struct paxlog_replica *r, u64 hop, u64 to, struct paxlog_msg *msg)
 {
 	struct paxlog_router *router = &r->router;

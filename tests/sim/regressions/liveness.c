@@ -39,3 +39,26 @@ SIM_TEST(member_with_a_higher_term_and_no_link_to_the_leader_rejoins)
 	sim_mend(c, relay);
 	sim_expect_result(sim_append(c, 100), PAXLOG_OK);
 }
+
+SIM_TEST(journal_is_mended_by_a_member_whose_admission_was_lost_with_it)
+{
+	struct sim_node *voter, *learner;
+	struct paxlog_layout layout;
+	u64 block;
+
+	/* A journal so long that no checkpoint comes between. */
+	sim_options.device_blocks = 1024;
+	voter = sim_form(1);
+	layout = sim_layout(voter);
+	sim_fill(voter, 1, 100);
+	block = voter->disk.last_written;
+	learner = sim_add(voter, PAXLOG_DUTY_LEARNER);
+	sim_expect_result(sim_barrier(learner), PAXLOG_OK);
+	sim_crash(voter, SIM_POWER_CUT, SIM_KEEP_ALL);
+	sim_expect(block >= layout.journal_at && block < layout.archive_at);
+	sim_disk_fill(&voter->disk, block, 0, SIM_SECTORS, 0);
+
+	sim_boot(voter);
+	sim_expect(voter->status.journal_damaged && !sim_lists(voter, learner));
+	sim_converge();
+}
