@@ -239,10 +239,11 @@ static void transfer_due(void *object, u64 submitted)
 static void schedule(struct sim_disk *disk, const struct transfer *transfer)
 {
 	u32 most_us = disk->latency_us * (sim_one_in(SLOW_ODDS) ? 10 : 1);
+	u32 extra_us = transfer->io->op == PAXLOG_IO_FLUSH ? disk->flush_us : 0;
 
 	if (sim_one_in(disk->straggle_odds))
 		most_us += disk->straggle_us;
-	sim_after(sim_between(disk->latency_us / 8, most_us), transfer_due, disk,
+	sim_after(extra_us + sim_between(disk->latency_us / 8, most_us), transfer_due, disk,
 		  transfer->submitted);
 }
 

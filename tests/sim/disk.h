@@ -33,6 +33,7 @@ struct sim_disk {
 	/* For tests to set. */
 	u32 latency_us; /* the usual most; a few requests take ten times as long */
 	u32 straggle_odds, straggle_us; /* one request in so many takes up to this much longer */
+	u32 flush_us; /* a flush takes this much longer */
 	u32 fail_after; /* this many requests from now, one fails; 0 is never */
 	bool held; /* nothing completes; see sim_disk_release() */
 	u8 blank; /* the byte that unwritten blocks hold */

@@ -81,6 +81,7 @@ static struct sim_node *new_machine(void)
 		if (sim_layout(other).room > sim_layout(node).room)
 			sim_excuse(node, PAXLOG_DEVICE_TOO_SMALL);
 	}
+	node->disk.flush_us = sim_one_in(4) ? sim_below(8 * sim_options.disk_latency_us) : 0;
 	node->disk.blank = sim_one_in(2) ? 0 : sim_random();
 	if (sim_one_in(4))
 		node->disk.latency_us = sim_spread(20, 8 * SIM_MS);
