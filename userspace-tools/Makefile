@@ -10,7 +10,6 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 PKG_CONFIG ?= pkg-config
-OBJCOPY ?= objcopy
 CFLAGS ?= -O2 -g
 
 VERSION := $(shell sed -n 's/.*define PAXLOG_MODULE_VERSION "\(.*\)"/\1/p' ../kmod/api/*.h)
@@ -30,8 +29,8 @@ $(O)/lib/%.o: FLAGS += -fPIC -I../uapi
 $(O)/cli/%.o: FLAGS += -Ilib -I../uapi -DPAXLOG_TOOLS_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 $(O)/examples/%.o: FLAGS += -I$(O)/include
-$(CORE) $(OFFLINE): FLAGS += -Ishim -I../kmod -I.. -fno-strict-aliasing -Wno-sign-compare -Wno-shadow
-$(CORE): FLAGS += -fno-lto
+$(CORE) $(OFFLINE): FLAGS += -Ishim -I../kmod -I.. -fno-strict-aliasing \
+	-Wno-sign-compare -Wno-shadow
 
 .PHONY: all install clean packages
 .DELETE_ON_ERROR:
@@ -49,11 +48,6 @@ $(O)/kmod/%.o: ../kmod/%.c Makefile | packages
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-# Hides the rest of the module's names, which share a prefix with the library's.
-$(O)/core.o: $(CORE)
-	$(CC) -r -nostdlib -o $@ $^
-	$(OBJCOPY) -G paxlog_inspect -G paxlog_result_text $@
-
 $(O)/libpaxlog.a: $(O)/lib/libpaxlog.o
 	$(AR) rcs $@ $^
 
@@ -61,7 +55,7 @@ $(O)/$(SONAME): $(O)/lib/libpaxlog.o lib/libpaxlog.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,lib/libpaxlog.map \
 		-o $@ $<
 
-$(O)/paxlog: $(CLI) $(O)/core.o $(O)/libpaxlog.a
+$(O)/paxlog: $(CLI) $(CORE) $(O)/libpaxlog.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lresolv
 
 # The examples see the headers as they are installed.
@@ -88,16 +82,14 @@ install: all
 	install -Dm644 systemd/sysusers.conf $(DESTDIR)$(PREFIX)/lib/sysusers.d/paxlog.conf
 	install -Dm644 -t $(DESTDIR)$(MANDIR)/man8 man/paxlog.8
 	install -Dm644 -t $(DESTDIR)$(MANDIR)/man3 man/*.3
-	for page in man/*.3; do \
-		for name in $$(sed -n '/^.SH NAME/,/^\\-/p' $$page | grep -o 'paxlog_[a-z_]*'); do \
-			[ -e man/$$name.3 ] || \
-				ln -sf $${page#man/} $(DESTDIR)$(MANDIR)/man3/$$name.3 || exit; \
-		done; \
-	done
+	awk '/^\.SH/ { named = $$2 == "NAME" } named && /^paxlog_/ { for (i = 1; i <= NF; i++) { \
+		sub(/,/, "", $$i); if ("man/" $$i ".3" != FILENAME) \
+			print ".so man3/" substr(FILENAME, 5) >(dir $$i ".3") \
+	} }' dir=$(DESTDIR)$(MANDIR)/man3/ man/*.3
 	$(if $(DESTDIR),,-ldconfig)
 
 clean:
-	rm -rf $(addprefix $(O)/,cli lib examples include kmod shim core.o paxlog paxlog-kv \
+	rm -rf $(addprefix $(O)/,cli lib examples include kmod shim paxlog paxlog-kv \
 		libpaxlog.a $(SONAME))
 
 -include $(wildcard $(O)/*/*.d $(O)/*/*/*.d)

@@ -11,7 +11,9 @@ installed_library_is_complete()
 {
 	local name names
 
-	make -s -C "$TOOLS" O="$(dirname "$(command -v paxlog)")" DESTDIR=/ PREFIX="$PREFIX" install
+	# The host has built it all.
+	make -sr -C "$TOOLS" -o all O="$(dirname "$(command -v paxlog)")" DESTDIR=/ \
+		PREFIX="$PREFIX" install
 	names=$(grep -oP '^\w+ \Kpaxlog_\w+(?=\()' "$PREFIX/include/paxlog/libpaxlog.h" | sort)
 	assert_equal "$names" "$(nm -D --defined-only "$PREFIX/lib/libpaxlog.so" |
 		sed -n 's/.* T \(.*\)@@LIBPAXLOG_1$/\1/p' | sort)"

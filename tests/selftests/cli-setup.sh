@@ -165,6 +165,24 @@ interrupted_init_resumes()
 	assert_equal first "$(at a read)"
 }
 
+killed_init_resumes()
+{
+	local init=(paxlog -L k init k.img --size 64M --address 127.0.0.1:7711) stage pid
+
+	for stage in k.img /sys/class/misc/paxlog-k; do
+		"${init[@]}" &
+		pid=$!
+		until [[ -e $stage ]]; do
+			kill -0 "$pid" || [[ -e $stage ]]
+		done
+		kill -KILL "$pid" || true
+		wait "$pid" || true
+	done
+	"${init[@]}"
+	assert_equal 1 "$(at k append first)"
+	at k down --forget
+}
+
 mangled_tokens_change_nothing()
 {
 	local token other=a
@@ -219,6 +237,9 @@ used_token_changes_nothing()
 	plant_signatures /dev/vdc
 	before=$(head_sum /dev/vdc)
 	at a peer add c 127.0.0.1:7703 >c.token
+	date -s '+30 days'
+	refuses 1 "token for c expired" at a status --check
+	refuses 1 "has expired" at c join /dev/vdc --size 32M --force <c.token
 	at a peer remove c
 	refuses 1 "removed or replaced" at c join /dev/vdc --size 32M --force <c.token
 	assert_equal "$before" "$(head_sum /dev/vdc)"
@@ -276,10 +297,11 @@ check "--force restarts only a log that was forgotten" force_restarts_only_a_for
 check "other data needs --force, and a mounted disk is refused" other_data_needs_force
 check "init refuses to change a log" init_refuses_to_change_a_log
 check "an init that was interrupted before registering resumes" interrupted_init_resumes
+check "an init that was killed while allocating or formatting resumes" killed_init_resumes
 check "mangled tokens change nothing" mangled_tokens_change_nothing
 check "a pasted token joins" pasted_token_joins
 check "join can be repeated" join_can_be_repeated
-check "a used or withdrawn token changes no disk and leaves no file" used_token_changes_nothing
+check "an expired, withdrawn or used token changes nothing" used_token_changes_nothing
 check "a forced join wipes every old signature and none of the log" forced_join_wipes_every_signature
 check "up --all finds renamed disks, and goes on past a lost one" renamed_disks_are_found
 check "the logs go down and the module unloads" unload

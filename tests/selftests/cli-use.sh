@@ -151,7 +151,7 @@ settings_replicate()
 	prints '^timeout=20s.retain-size=1536MiB$' at b set ' Timeout = 20000ms' retain_size=1.5g
 	assert_equal 20s "$(at c get timeout)"
 	refuses 2 "unknown setting 'speed'" at a set timeout=5s speed=11
-	refuses 1 "heartbeat=1ms.*range" at a set heartbeat=1ms
+	refuses 1 "heartbeat=1ms.*from 5ms" at a set heartbeat=1ms
 	mapfile -t settings < <(at a get)
 	assert_equal 7 "$(at a set "${settings[@]}" | grep -c ^unchanged)"
 	assert_equal '{"timeout":20000}' "$(at a get timeout --json)"
@@ -199,7 +199,9 @@ members_come_and_go()
 	prints '"role":"learner"' at d status --json
 	at a peer promote d
 	prints ^unchanged at a peer promote d
-	at a peer set d --address '[::1]:7714'
+	at d peer set d --address 10.9.9.9
+	wait_for 20 prints "cannot listen on 10.9.9.9:7700.*peer set d" at d status
+	at d peer set d --address '[::1]:7714'
 	at a wait --healthy
 	prints $'\nd +.::1.:7714 +follower +connected' at a peer list
 	at a peer remove d

@@ -250,6 +250,9 @@ void request_die(const struct request *request, const char *action)
 
 	if (request->error == ENOENT && !starting && !is_up(request->log))
 		die("cannot %s: %s", action, registry_explain_down(request->log));
+	if (request->error == ENOSPC && starting)
+		die("cannot %s: %s; give a larger device or --size, or lower the capacity", action,
+		    request->reason);
 	if (request->error == EPERM)
 		die("cannot %s: %s; run it as root", action, request->reason);
 	if (request->error == ETIMEDOUT)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The verbs set and get. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,11 +17,15 @@ static const struct setting {
 	/* Both NULL for a member's name. */
 	uint64_t (*parse)(const char *what, const char *input);
 	const char *(*format)(uint64_t value);
+	const char *range;
 } settings[] = {
-	{ "heartbeat", PAXLOG_A_SETTING_HEARTBEAT_MS, parse_time_ms, format_time },
-	{ "election-timeout", PAXLOG_A_SETTING_ELECTION_MS, parse_time_ms, format_time },
-	{ "timeout", PAXLOG_A_SETTING_TIMEOUT_MS, parse_time_ms, format_time },
-	{ "capacity", PAXLOG_A_SETTING_CAPACITY, parse_size, format_size },
+	{ "heartbeat", PAXLOG_A_SETTING_HEARTBEAT_MS, parse_time_ms, format_time,
+	  "from 5ms to a third of election-timeout" },
+	{ "election-timeout", PAXLOG_A_SETTING_ELECTION_MS, parse_time_ms, format_time,
+	  "from three heartbeats to 60s" },
+	{ "timeout", PAXLOG_A_SETTING_TIMEOUT_MS, parse_time_ms, format_time, "from 1ms to 1h" },
+	{ "capacity", PAXLOG_A_SETTING_CAPACITY, parse_size, format_size,
+	  "up to capacity_max in 'status --json'" },
 	{ "retain-size", PAXLOG_A_SETTING_RETAIN_BYTES, parse_size, format_size },
 	{ "retain-age", PAXLOG_A_SETTING_RETAIN_MS, parse_time_ms, format_time },
 	{ "preferred-leader", PAXLOG_A_SETTING_PREFERRED },
@@ -70,7 +75,6 @@ static void apply(const struct change *change, const struct args *args)
 	const char *assignment = text("%s=%s", change->setting->key, change->value);
 	struct request request;
 	struct nlattr *nest;
-	bool changed;
 
 	request_start(&request, PAXLOG_CMD_SET, args->log, args->timeout_ms);
 	nest = mnl_attr_nest_start(request.message, PAXLOG_A_SETTINGS);
@@ -79,8 +83,13 @@ static void apply(const struct change *change, const struct args *args)
 	else
 		mnl_attr_put_strz(request.message, change->setting->attr, change->value);
 	mnl_attr_nest_end(request.message, nest);
-	changed = request_run(&request, text("set %s", assignment));
-	printf("%s%s\n", changed ? "" : "unchanged: ", assignment);
+	request_send(&request);
+	if ((request.error == EINVAL || request.error == ENOSPC) && change->setting->range)
+		die("cannot set %s: %s; give a value %s", assignment, request.reason,
+		    change->setting->range);
+	if (request.error)
+		request_die(&request, text("set %s", assignment));
+	printf("%s%s\n", request.attrs.at[PAXLOG_A_UNCHANGED] ? "unchanged: " : "", assignment);
 }
 
 void verb_set(const struct args *args)
