@@ -150,6 +150,8 @@ void paxlog_consensus_receive(struct paxlog_consensus *c, const struct paxlog_ms
 		paxlog_election_on_prevote(c, msg);
 		return;
 	}
+	if (c->log->amnesia)
+		paxlog_amnesia_hear(c, msg->from);
 	if (msg->term < c->log->term && msg->type != PAXLOG_MSG_PREVOTE_REPLY) {
 		receive_stale(c, msg);
 		return;

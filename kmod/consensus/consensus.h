@@ -90,6 +90,7 @@ struct paxlog_consensus {
 	u64 verified; /* the log matches the leader's through here */
 	u64 leader_commit;
 	u64 acked;
+	u64 told[PAXLOG_MEMBERS_MAX]; /* under amnesia: who, in each slot, has told its term */
 
 	/* Standing. */
 	u64 canvass_us; /* when the present canvass began */
@@ -114,6 +115,9 @@ void paxlog_consensus_receive(struct paxlog_consensus *c, const struct paxlog_ms
 u64 paxlog_consensus_run(struct paxlog_consensus *c);
 /* Raises the log's commit index to what a quorum has. */
 void paxlog_consensus_commit(struct paxlog_consensus *c);
+
+/* Under amnesia: whether the term is now as high as any that this node can have voted in. */
+bool paxlog_consensus_term_recalled(const struct paxlog_consensus *c);
 
 void paxlog_consensus_link(struct paxlog_consensus *c, u64 id, bool up);
 void paxlog_consensus_restarted(struct paxlog_consensus *c, u64 id);

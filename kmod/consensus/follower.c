@@ -141,6 +141,8 @@ void paxlog_follower_on_heartbeat(struct paxlog_consensus *c, const struct paxlo
 	commit(c);
 	c->behind = (msg->flags & PAXLOG_MSG_BEHIND) && c->verified < msg->prev.index;
 	c->keep = msg->keep;
+	if (c->log->amnesia)
+		paxlog_amnesia_ask(c);
 	answer.prev.index = match(c);
 	reply(c, &answer);
 }

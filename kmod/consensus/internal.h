@@ -60,6 +60,10 @@ void paxlog_election_on_vote(struct paxlog_consensus *c, const struct paxlog_msg
 void paxlog_election_on_reply(struct paxlog_consensus *c, const struct paxlog_msg *msg);
 u64 paxlog_election_run(struct paxlog_consensus *c);
 
+/* amnesia.c */
+void paxlog_amnesia_ask(struct paxlog_consensus *c);
+void paxlog_amnesia_hear(struct paxlog_consensus *c, u64 from);
+
 /* paxos.c */
 void paxlog_paxos_on_fetch(struct paxlog_consensus *c, const struct paxlog_msg *msg);
 void paxlog_paxos_on_fetch_reply(struct paxlog_consensus *c, const struct paxlog_msg *msg);

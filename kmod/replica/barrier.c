@@ -9,7 +9,8 @@
 static void recalled(struct paxlog_replica *r, struct paxlog_request *request)
 {
 	r->barriers.recalling = false;
-	if (request->result)
+	/* What has been applied meanwhile may have changed the voters. */
+	if (request->result || !paxlog_consensus_term_recalled(&r->consensus))
 		return;
 	paxlog_mark(amnesia_ended);
 	r->log.amnesia = false;
@@ -33,7 +34,7 @@ void paxlog_barriers_ask(struct paxlog_replica *r)
 {
 	struct paxlog_barriers *b = &r->barriers;
 
-	if (r->log.amnesia && !b->recalling) {
+	if (r->log.amnesia && !b->recalling && paxlog_consensus_term_recalled(&r->consensus)) {
 		b->recalling = true;
 		paxlog_request_own(r, &b->recall, PAXLOG_OP_BARRIER, NULL, 0, recalled);
 	}

@@ -101,8 +101,9 @@ static void check_whole(struct sim_node *node)
 	sim_require(!sim_expect_result(sim_verify(node), PAXLOG_OK), node,
 		    "still has damaged blocks after verifying");
 	sim_require(!sim_read_all(node, &damaged), node, "cannot read archive block %llu", damaged);
-	sim_require(!sim_status(node)->journal_damaged && !node->status.damage_count, node,
-		    "still reports damage after verifying");
+	sim_require(!sim_status(node)->damage_count, node, "still reports damage after verifying");
+	/* A node that lost its ballot must hear from every voter, and a link may still be down. */
+	sim_eventually(!sim_status(node)->journal_damaged);
 }
 
 void sim_converge(void)

@@ -8,17 +8,17 @@
 #define BALLOT_SECTOR 0
 #define ENTRY_SECTOR 1
 
-static struct sim_node *form_with_long_journals(void)
+static struct sim_node *form_with_long_journals(u32 voters)
 {
 	sim_options.entry_max = 64 << 10;
 	sim_options.device_blocks = 8192;
-	return stage_form(3);
+	return stage_form(voters);
 }
 
 /* All three have entries 1 to 50, and the first two have 51 to 100. Then the power fails. */
 static struct sim_node *begin_with_100_entries_on_two(void)
 {
-	struct sim_node *a = form_with_long_journals();
+	struct sim_node *a = form_with_long_journals(3);
 
 	for (int seq = 1; seq <= 100; seq++) {
 		sim_fill(a, 1, ENTRY_SIZE);
@@ -127,6 +127,60 @@ SIM_TEST_SEEDS(node_whose_last_batch_is_unreadable_abstains, 4)
 	sim_expect(sim_marked("amnesia_ended"));
 }
 
+/* Only @voter hears of the new term. The leader is paused, and the candidate ends so. */
+static void collect_one_vote(struct sim_node *candidate, struct sim_node *voter)
+{
+	const struct paxlog_consensus *consensus = &candidate->replica->consensus;
+
+	sim_cut(sim_leader(), candidate);
+	sim_cut(sim_leader(), voter);
+	sim_pause(sim_leader());
+	sim_for_each_node(node) {
+		if (node != candidate)
+			sim_drop(node, NULL, PAXLOG_MSG_PREVOTE);
+		if (node != voter)
+			sim_drop(candidate, node, PAXLOG_MSG_VOTE);
+	}
+	sim_eventually(consensus->role == PAXLOG_ROLE_CANDIDATE &&
+		       consensus->progress[voter->index].granted);
+	sim_pause(candidate);
+	sim_isolate(candidate);
+}
+
+SIM_TEST(forgotten_vote_cannot_elect_a_leader_that_lacks_later_entries)
+{
+	struct sim_node *a = form_with_long_journals(5), *b = a + 1, *d = a + 3, *e = a + 4;
+	struct sim_request *request;
+	struct paxlog_layout layout;
+	u64 head;
+
+	sim_expect_result(sim_set(a, PAXLOG_SETTING_ELECTION_MS, 1000), PAXLOG_OK);
+	sim_run_for(SIM_SECOND);
+	collect_one_vote(e, b);
+	layout = sim_layout(b);
+	head = b->replica->store.journal.head;
+	stage_cut_power(b);
+	for (u64 block = head - 2; block < head; block++)
+		sim_disk_fill(&b->disk, layout.journal_at + block % layout.journal_blocks, 0,
+			      SIM_SECTORS, 0);
+	sim_resume(a);
+	sim_boot(b);
+	sim_expect(stage_log(b)->amnesia && stage_log(b)->term == a->status.term);
+	for (struct sim_node *node = a; node < e; node++)
+		sim_mend(b, node);
+	stage_last(b);
+
+	/* The entry gets to A, B and C. D and E, with the vote of B, are a quorum too. */
+	sim_drop(NULL, d, PAXLOG_MSG_APPEND);
+	request = sim_append(a, 100);
+	stage_never(request->done, STAGE_WHILE_US);
+	sim_isolate(d);
+	sim_mend(d, e);
+	sim_resume(e);
+	sim_eventually(sim_leader() == e);
+	sim_converge();
+}
+
 SIM_TEST_SEEDS(node_that_lost_its_checkpoint_still_claims_its_entries, 4)
 {
 	struct sim_node *a = begin_with_100_entries_on_two();
@@ -163,7 +217,7 @@ SIM_TEST_SEEDS(damaged_entries_come_from_a_peer_when_nobody_can_lead, 4)
 
 SIM_TEST_SEEDS(damaged_entry_is_dropped_only_once_a_quorum_never_had_it, 4)
 {
-	struct sim_node *a = form_with_long_journals(), *b = a + 1, *c = a + 2;
+	struct sim_node *a = form_with_long_journals(3), *b = a + 1, *c = a + 2;
 	struct sim_request *request;
 
 	stage_cut_power(b);
