@@ -199,6 +199,38 @@ SIM_TEST(torn_writes_everywhere_need_no_help_and_revive_nothing)
 	sim_converge();
 }
 
+/* Cuts the power during the next journal write, of whose first block only @sectors arrive. */
+static void tear_next_batch(struct sim_node *node, u8 sectors)
+{
+	const struct paxlog_io *io = node->replica->store.journal.io;
+	struct paxlog_sector torn[SIM_SECTORS];
+	u64 block;
+
+	sim_eventually(io->busy);
+	block = io->block;
+	sim_disk_peek(&node->disk, block, 1, torn);
+	for (u32 i = 0; i < SIM_SECTORS; i++) {
+		if (sectors & BIT(i))
+			torn[i] = ((const struct paxlog_sector *)io->data)[i];
+	}
+	stage_cut_power(node);
+	sim_disk_poke(&node->disk, block, torn);
+}
+
+SIM_TEST_SEEDS(two_torn_batches_never_add_up_to_a_whole_one, 2)
+{
+	struct sim_node *a = stage_form(1);
+
+	sim_fill(a, 40, 100);
+	sim_append(a, 100);
+	tear_next_batch(a, 0x7f);
+	sim_start(a);
+	tear_next_batch(a, 0x80);
+	sim_boot(a);
+	sim_expect(stage_last(a) == 40 && sim_marked("batch_torn") == 2);
+	sim_converge();
+}
+
 static u8 archive_writes[256];
 
 static void count_archive_write(struct sim_node *node, u64 block)

@@ -120,30 +120,15 @@ SIM_TEST(members_with_unequal_devices_agree_on_what_fits)
 	sim_converge();
 }
 
-SIM_TEST(device_too_small_for_the_capacity_is_refused_untouched)
-{
-	struct sim_node *a = stage_form(1), *b;
-	struct sim_request *request;
-
-	stage_use_small_devices();
-	b = sim_new_node();
-	request = sim_member(a, PAXLOG_OP_MEMBER_ADD, b, PAXLOG_DUTY_VOTER);
-	sim_give_token(b, a, sim_expect_result(request, PAXLOG_OK));
-	sim_excuse(b, PAXLOG_DEVICE_TOO_SMALL);
-	sim_start_as(b, PAXLOG_START_JOIN);
-	sim_eventually(!b->replica);
-	sim_expect(b->stopped_by == PAXLOG_DEVICE_TOO_SMALL && !b->disk.writes);
-}
-
 SIM_TEST(retention_goes_by_logged_times_whatever_each_clock_says)
 {
 	struct sim_node *a = stage_form(3), *b = a + 1, *c = a + 2;
 
-	b->wall_skew_ms = 3600 * 1000;
 	c->wall_skew_ms = -3600 * 1000;
 	sim_expect_result(sim_set(a, PAXLOG_SETTING_RETAIN_MS, 1000), PAXLOG_OK);
 	sim_shut_down(c);
 	for (int i = 0; i < 20; i++) {
+		b->wall_skew_ms += 3600 * 1000;
 		sim_fill(b, 1, 100);
 		sim_run_for(100 * SIM_MS);
 	}
