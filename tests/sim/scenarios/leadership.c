@@ -146,7 +146,7 @@ SIM_TEST(leader_whose_disk_hangs_gives_way_and_stays_away)
 	sim_converge();
 }
 
-/* Terms, indexes, entry numbers, archive offsets and journal blocks all start just short of 2^32. */
+/* Terms, indexes, entry numbers, archive offsets and journal blocks start just short of 2^32. */
 static u64 advance_counters_to_the_brink(struct paxlog_replica *r)
 {
 	struct paxlog_bytes nothing = { (const u8 *)"", 0 };

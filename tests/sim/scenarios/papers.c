@@ -24,14 +24,15 @@ SIM_TEST_SEEDS(paxos_vs_raft_figure_2_chooses_the_papers_values, 2)
 {
 	static const struct {
 		int candidate, voter;
-		const char *paxos, *raft; /* NULL if the vote is refused */
+		const char *values[2]; /* under paxos and raft; NULL if the vote is refused */
 	} cases[] = {
-		{ 1, 2, "ABC", "ABC" }, { 1, 3, "ABDE", NULL },	  { 2, 1, "ABC", NULL },
-		{ 2, 3, "ABDE", NULL }, { 3, 1, "ABDE", "ABDE" }, { 3, 2, "ABDE", "ABDE" },
+		{ 1, 2, { "ABC", "ABC" } },   { 1, 3, { "ABDE", NULL } },
+		{ 2, 1, { "ABC", NULL } },    { 2, 3, { "ABDE", NULL } },
+		{ 3, 1, { "ABDE", "ABDE" } }, { 3, 2, { "ABDE", "ABDE" } },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const char *values = rig_is_paxos() ? cases[i].paxos : cases[i].raft;
+		const char *values = cases[i].values[sim_options.election];
 
 		rig_begin("123");
 		rig_write(1, "1A 2B 2C");

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The quorum cases of etcd's Raft library, read from the folder that QUORUM_CASES names. Without
- * that variable there is no such test. A case is a command, "----", and lines that end in the answer:
+ * that variable there is no such test. A case is a command, "----", and lines that end in the
+ * answer. Commands read:
  *
  *	committed cfg=(1,2,3) cfgj=(3,4) idx=(100,_,99,7)
  *	vote cfg=(1,2) votes=(y,n)
