@@ -170,7 +170,7 @@ static void write_partly(struct sim_disk *disk, const struct paxlog_io *io,
 	for (size_t i = 0; is_write(io) && i < io->count; i++) {
 		u32 sectors = surviving_sectors(survivors);
 
-		sim_trace(disk->node, "disk caches sectors %#04x of block %llu", sectors,
+		sim_trace(disk->node, "disk caches sectors 0x%02x of block %llu", sectors,
 			  io->block + i);
 		write_cached(disk, io->block + i, io->data + i * PAXLOG_BLOCK_SIZE, sectors);
 	}
@@ -292,7 +292,7 @@ void sim_disk_lose_power(struct sim_disk *disk, enum sim_survivors survivors)
 		struct sim_block *block = block_alloc(cached->number);
 		u32 sectors = surviving_sectors(survivors);
 
-		sim_trace(disk->node, "disk keeps sectors %#04x of block %llu", sectors,
+		sim_trace(disk->node, "disk keeps sectors 0x%02x of block %llu", sectors,
 			  cached->number);
 		read_media(disk, block->number, block->data);
 		copy_sectors(block->data, cached->data, sectors);

@@ -40,9 +40,9 @@ static struct path *path_between(const struct sim_node *from, const struct sim_n
 }
 
 /* With the one to itself, which is never open. */
-#define sim_for_each_path(at, node)                                                              \
-	for (struct path *at = paths[(node)->index]; at < paths[(node)->index] + sim_node_count; \
-	     at++)
+#define sim_for_each_path(at, node)                          \
+	for (typeof(paths[0] + 0) at = paths[(node)->index]; \
+	     (at) < paths[(node)->index] + sim_node_count; (at)++)
 
 static void discard(struct path *path)
 {

@@ -74,7 +74,7 @@ extern u32 sim_node_count;
 extern struct sim_node *sim_running;
 
 #define sim_for_each_node(node) \
-	for (struct sim_node *node = sim_nodes; node < sim_nodes + sim_node_count; node++)
+	for (typeof(sim_nodes + 0) node = sim_nodes; (node) < sim_nodes + sim_node_count; (node)++)
 
 /* These five only begin what they name; time must pass for it to happen. */
 void sim_start_as(struct sim_node *node, enum paxlog_start start);

@@ -135,11 +135,20 @@ static bool logs_are_level(void)
 	return true;
 }
 
+/* A state that has just been installed counts as applied before its checkpoint is durable. */
+static bool has_nothing_to_write(const struct sim_node *node)
+{
+	return list_empty(&node->disk.flight) && !node->inbox_count &&
+	       !sim_is_excused(node, PAXLOG_NO_MEMORY);
+}
+
 /* A batch's last sector repeats its header, so with that one spared no node forgets a promise. */
 static void strike_all_journals_but_one(void)
 {
 	struct sim_node *spared = swarm_any_running();
 
+	if (!has_nothing_to_write(spared))
+		return;
 	sim_for_each_node(node) {
 		struct paxlog_layout layout = sim_layout(node);
 
