@@ -6,7 +6,7 @@
 #   make shell        a prompt in that VM
 #   make test         everything; TESTS="sim kunit NAME..." chooses
 #   make bench        paxlog beside its peers; takes LOADS, SYSTEMS and REPEATS
-#   make soak         the simulator, for a long time
+#   make soak         the tests that take a long time, in guests and in the simulator
 #   make lint, make format, make clean
 #
 # Everything but the first two installs the Debian packages that it needs.
@@ -20,7 +20,8 @@ export BUILD
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all module kdir-module tools install setup programs selftest-programs \
-	bench-programs sim-programs demo shell test bench soak lint format clean
+	bench-programs fault-programs fuzz-programs sim-programs demo shell test bench soak \
+	lint format clean
 
 all: module tools
 
@@ -69,10 +70,16 @@ module-%: setup
 		KBUILD_EXTRA_SYMBOLS=$(BUILD)/$${kernel##*/}/Module.symvers modules
 
 # What a guest finds in its PATH.
-programs: tools selftest-programs
+programs: tools selftest-programs fault-programs
 
 selftest-programs:
 	$(MAKE) -C tests/selftests O=$(BUILD)/selftests
+
+fault-programs:
+	$(MAKE) -C tests/faults O=$(BUILD)/faults
+
+fuzz-programs:
+	$(MAKE) -C tests/fuzz O=$(BUILD)/fuzz
 
 sim-programs:
 	$(MAKE) -C tests/sim O=$(BUILD)/sim all
@@ -96,6 +103,8 @@ bench:
 	@tests/bench/run
 
 soak: setup
+	@tests/soak/run
+	@tests/faults/soak
 	$(MAKE) -C tests/sim O=$(BUILD)/sim soak
 
 lint:
