@@ -186,8 +186,13 @@ static __poll_t file_poll(struct file *filp, poll_table *table)
 	struct paxlog_node *node = paxlog_file_node(file);
 	__poll_t mask = 0;
 
-	follow(file);
-	poll_wait(filp, &node->readable, table);
+	/* Go polls every file that it opens, and a writer should not be woken by each entry. */
+	if (filp->f_mode & FMODE_READ) {
+		follow(file);
+		poll_wait(filp, &node->readable, table);
+	} else {
+		poll_wait(filp, &node->progress, table);
+	}
 	/* Pairs with wq_has_sleeper() after a new view. */
 	smp_mb();
 	if (paxlog_node_error(node))

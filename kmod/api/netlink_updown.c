@@ -89,7 +89,7 @@ static int get_size(struct paxlog_command *command)
 {
 	const struct nlattr *size = command->info->attrs[PAXLOG_A_SIZE];
 	struct paxlog_params *params = &command->params;
-	u64 blocks = paxlog_bdev_blocks(&command->log->node.disk);
+	u64 blocks = command->log->node.disk.blocks;
 
 	params->device_blocks = blocks;
 	if (params->start == PAXLOG_START_OPEN)

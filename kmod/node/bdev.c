@@ -276,6 +276,7 @@ int paxlog_bdev_open(struct paxlog_bdev *disk, const char *path,
 		goto exit_bios;
 	}
 
+	disk->blocks = div_u64(bdev_nr_bytes(disk->bdev), PAXLOG_BLOCK_SIZE);
 	disk->submit_inline = never_sleeps(disk->bdev);
 	disk->done = done;
 	INIT_WORK(&disk->submit_work, submit_deferred);

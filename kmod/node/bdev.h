@@ -11,6 +11,7 @@
 struct paxlog_bdev {
 	struct file *file; /* holds the exclusive claim */
 	struct block_device *bdev;
+	u64 blocks; /* when it was opened */
 	bool submit_inline;
 	struct bio_set bios;
 	/* Called from any context, interrupts included. */
@@ -36,10 +37,5 @@ void paxlog_bdev_close(struct paxlog_bdev *disk);
 void paxlog_bdev_submit(struct paxlog_bdev *disk, struct paxlog_io *io);
 /* As PAXLOG_IO_READ, but returns when done. @data may also come from kmalloc(). */
 void paxlog_bdev_read(struct paxlog_bdev *disk, u64 block, u32 count, void *data);
-
-static inline u64 paxlog_bdev_blocks(const struct paxlog_bdev *disk)
-{
-	return div_u64(bdev_nr_bytes(disk->bdev), PAXLOG_BLOCK_SIZE);
-}
 
 #endif

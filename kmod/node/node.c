@@ -92,10 +92,21 @@ static int wait_result(long left)
 	return left ? -EINTR : -ETIME;
 }
 
+/* Under the lock, so that whoever sees a phase also sees the refusal that goes with it. */
+static bool has_reached(struct paxlog_node *node, enum paxlog_phase phase)
+{
+	bool reached;
+
+	spin_lock_irq(&node->lock);
+	reached = node->phase >= phase;
+	spin_unlock_irq(&node->lock);
+	return reached;
+}
+
 int paxlog_node_wait_phase(struct paxlog_node *node, enum paxlog_phase phase, long timeout)
 {
-	return wait_result(wait_event_killable_timeout(node->progress,
-						       READ_ONCE(node->phase) >= phase, timeout));
+	return wait_result(
+		wait_event_killable_timeout(node->progress, has_reached(node, phase), timeout));
 }
 
 static int stop_replica(struct paxlog_node *node, void *unused)

@@ -55,7 +55,7 @@ struct paxlog_node {
 	enum paxlog_phase phase;
 	bool started, stopping, closed;
 	unsigned int disk_readers;
-	wait_queue_head_t progress; /* for those who start and stop it */
+	wait_queue_head_t progress; /* woken when @phase changes, or @disk_readers drains */
 
 	/* The worker's. */
 	struct paxlog_replica *replica;

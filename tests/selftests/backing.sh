@@ -83,7 +83,7 @@ unreadable_block_costs_only_its_entry()
 	done
 	paxlog down
 	offset=$(head -c 64M /dev/vda | grep -abo '<4>' | tail -n1)
-	sector=$((${offset%:*} / 4096 * 8))
+	sector=$((${offset%:*} / 512 & ~7))
 	remap "0 $sector linear /dev/vda 0
 		$sector 8 error
 		$((sector + 8)) $((SECTORS - sector - 8)) linear /dev/vda $((sector + 8))"

@@ -25,7 +25,11 @@ counter_is()
 
 additions_reach_every_node()
 {
-	cluster_up 3
+	node_init a
+	# Under emulation, the debug kernel can spend all its time on the default heartbeats.
+	on a set election-timeout=1s heartbeat=250ms
+	node_join b a
+	node_join c a
 	counter_load b
 	counter_is 0
 	counter_add 5
