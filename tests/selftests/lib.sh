@@ -27,9 +27,14 @@ if [[ ! ${PAXLOG_GUEST:-} ]]; then
 	exit 1
 fi
 
+# Under emulation, starting programs is most of a test's time. Code at a fixed address is translated
+# only once, the C locale needs no files, and busybox and gojq start faster than their equivalents.
+echo 0 >/proc/sys/kernel/randomize_va_space
+export LC_ALL=C
+
 # Settings that a test may change before it makes nodes.
 : "${NODE_SIZE:=128M}"
-: "${NODE_STORAGE:=disk}" # or file
+: "${NODE_STORAGE:=disk}" # or file, or mapper: the device-mapper device named as the node
 : "${NODE_FAMILY:=ipv4}" # or ipv6
 
 NODE_NAMES=(a b c d e f g h i j k l m n o p)
@@ -65,11 +70,11 @@ check()
 	fi
 }
 
-# finish: prints the plan and exits. A test that dies first has no plan, and so fails.
+# finish: the last command. It prints the plan. A test that dies first has no plan, and so fails.
 finish()
 {
 	echo "1..$tap_count"
-	exit $((tap_failures > 0))
+	((tap_failures == 0))
 }
 
 # fail MESSAGE
@@ -104,7 +109,7 @@ wait_for()
 	shift
 	until "$@"; do
 		((SECONDS <= deadline)) || fail "still false after $limit_s s: $*" || return
-		sleep 0.1
+		/run/busybox sleep 0.1
 	done
 }
 
@@ -129,6 +134,8 @@ node_disk()
 {
 	if [[ $NODE_STORAGE == file ]]; then
 		echo "/var/tmp/paxlog-$1.img"
+	elif [[ $NODE_STORAGE == mapper ]]; then
+		echo "/dev/mapper/$1"
 	else
 		echo "/dev/vd$1"
 	fi
@@ -159,13 +166,25 @@ in_node()
 # on NODE VERB...: runs paxlog there, on the node's log.
 on()
 {
-	in_node "$1" paxlog -L "$@"
+	/run/busybox nsenter "-n/run/netns/$1" paxlog -L "$@"
 }
 
 # node_status NODE FILTER: a jq filter of its status, such as .role
 node_status()
 {
-	on "$1" status --json | jq -r "$2"
+	paxlog -L "$1" status --json | gojq -r "$2"
+}
+
+# node_shows NODE CONDITION: whether a jq condition holds of its status.
+node_shows()
+{
+	paxlog -L "$1" status --json | gojq -e "$2" >/dev/null
+}
+
+# is_waiting PID: whether the process sleeps in the module.
+is_waiting()
+{
+	grep -q '\[paxlog\]' "/proc/$1/stack"
 }
 
 # The bridge drops what crosses a cut, except ARP, so that a healed link works at once.
@@ -181,6 +200,9 @@ switch_create()
 	nft -f - <<-EOT
 		table bridge cluster {
 			set cuts { type ifname . ifname; }
+			chain traps {
+				type filter hook forward priority 1;
+			}
 			chain forward {
 				type filter hook forward priority 0;
 				ether type != arp iifname . oifname @cuts drop
@@ -197,6 +219,10 @@ node_create()
 	number=$(node_number "$1")
 	[[ -d $CLUSTER_DIR ]] || switch_create
 	: >"$CLUSTER_DIR/$1"
+	if [[ $NODE_STORAGE == mapper ]]; then
+		modprobe dm-mod
+		dmsetup create "$1" --table "0 $(blockdev --getsz "/dev/vd$1") linear /dev/vd$1 0"
+	fi
 	ip -batch - <<-EOT
 		netns add $1
 		link add name port-$1 type veth peer name eth0 netns $1
@@ -266,6 +292,7 @@ cluster_down()
 	done
 	[[ ! -d /sys/module/paxlog ]] || wait_for 20 rmmod paxlog || return
 	for node in $(nodes); do
+		[[ ! -e /dev/mapper/$node ]] || dmsetup remove "$node" || return
 		[[ ! -b /dev/vd$node ]] || blkdiscard --force "/dev/vd$node" 2>/dev/null || return
 		ip link delete dev "port-$node" && ip netns delete "$node" || return
 	done
@@ -274,16 +301,23 @@ cluster_down()
 		rm -rf "$CLUSTER_DIR" /etc/paxlog /var/tmp/paxlog-?.img
 }
 
-# agreed_leader NODE...: prints the leader, if they all name the same one and it is among them.
-agreed_leader()
+# leader_says FILTER NODE...: filters the leader's status, if they all name one among them.
+leader_says()
 {
 	local node
 
-	for node; do
-		on "$node" status --json
-	done | jq -ers --argjson count $# '
+	# shellcheck disable=SC2016
+	for node in "${@:2}"; do
+		paxlog -L "$node" status --json
+	done | gojq -ers --argjson count $(($# - 1)) '
 		select(length == $count and (map(.leader) | unique | length) == 1)
-		| .[] | select(.role == "leader") | .node'
+		| .[] | select(.role == "leader") | '"$1"
+}
+
+# agreed_leader NODE...: prints its name.
+agreed_leader()
+{
+	leader_says .node "$@"
 }
 
 # cluster_leader [NODE...]: waits until these nodes, or all, agree on a leader, and prints it.
@@ -293,6 +327,31 @@ cluster_leader()
 	# shellcheck disable=SC2046
 	(($#)) || set -- $(nodes)
 	wait_for 60 agreed_leader "$@"
+}
+
+# cluster_roles: sets leader, its term, and the array followers.
+# shellcheck disable=SC2034
+cluster_roles()
+{
+	# shellcheck disable=SC2046
+	read -r leader term < <(wait_for 60 leader_says '"\(.node) \(.term)"' $(nodes)) &&
+		mapfile -t followers < <(nodes_except "$leader")
+}
+
+# cluster_holds FILE: every node reads back exactly these bytes.
+cluster_holds()
+{
+	local node
+
+	for node in $(nodes); do
+		on "$node" read >"/run/read-$node" && cmp "$1" "/run/read-$node" || return
+	done
+}
+
+# cluster_agrees: every node reads back the same bytes, which it leaves in /run/log.
+cluster_agrees()
+{
+	on a read >/run/log && cluster_holds /run/log
 }
 
 # cuts add|delete FROM:TO...: changes several one-way cuts at once. Deleting needs no earlier add.
@@ -341,8 +400,29 @@ node_heal()
 	cuts delete $(node_links "$1")
 }
 
+# node_cut_after NODE BYTES: all its links, once so much has crossed them, which is the middle of a
+# job at any speed. Only cluster_heal undoes it. The debug kernel cannot do this.
+node_cut_after()
+{
+	local name=q${EPOCHREALTIME/./} rule='add rule bridge cluster traps ether type != arp'
+
+	nft -f - <<-EOT
+		add quota bridge cluster $name { over $2 bytes }
+		$rule iifname port-$1 quota name $name drop
+		$rule oifname port-$1 quota name $name drop
+	EOT
+}
+
+# node_starve NODE: drops the large packets to it after the next 100, which hold at most 6.25 MiB.
+# Only cluster_heal undoes it.
+node_starve()
+{
+	nft add rule bridge cluster traps oifname "port-$1" meta length \> 1000 \
+		numgen inc mod 1000000000 \>= 100 drop
+}
+
 # cluster_heal: every link.
 cluster_heal()
 {
-	nft flush set bridge cluster cuts
+	nft 'flush set bridge cluster cuts; flush chain bridge cluster traps'
 }
