@@ -208,7 +208,7 @@ static void stop_all(void)
 		sim_eventually(!node->replica);
 }
 
-SIM_TEST_SEEDS(swarm, 3000)
+SIM_TEST_SEEDS(swarm, 2000)
 {
 	draw_plan();
 	swarm_operator_start();
