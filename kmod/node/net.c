@@ -35,14 +35,15 @@ const struct paxlog_contact *paxlog_net_find_peer(const struct paxlog_net_config
 	return NULL;
 }
 
-static bool same_credentials(const struct paxlog_net_config *a, const struct paxlog_net_config *b)
+static bool same_member(const struct paxlog_credentials *a, const struct paxlog_credentials *b)
 {
-	return !memcmp(&a->self, &b->self, sizeof(a->self));
+	return a->id == b->id && !memcmp(a->cluster_id, b->cluster_id, sizeof(a->cluster_id));
 }
 
 static bool same_listener(const struct paxlog_net_config *a, const struct paxlog_net_config *b)
 {
-	return same_credentials(a, b) && !memcmp(&a->addr, &b->addr, sizeof(a->addr));
+	return !memcmp(&a->self, &b->self, sizeof(a->self)) &&
+	       !memcmp(&a->addr, &b->addr, sizeof(a->addr));
 }
 
 static void keeper_reconfigure(struct paxlog_net *net)
@@ -107,6 +108,7 @@ static void config_init(struct paxlog_net_config *config, const struct paxlog_ne
 		return;
 	memcpy(config->self.cluster_id, network->cluster_id, sizeof(network->cluster_id));
 	memcpy(config->self.key, network->key, sizeof(network->key));
+	memcpy(config->old_key, network->old_key, sizeof(network->old_key));
 	config->self.id = le64_to_cpu(network->self.id);
 	config->addr = network->self.addr;
 	config->peer_count = min_t(u32, network->peer_count, PAXLOG_MEMBERS_MAX);
@@ -119,15 +121,14 @@ void paxlog_net_configure(struct paxlog_net *net, const struct paxlog_network *n
 
 	config_init(&config, network);
 	if (memcmp(&config, &net->wanted, sizeof(config))) {
-		bool retire = !same_credentials(&config, &net->wanted);
+		bool retire_all = !same_member(&config.self, &net->wanted.self);
 
 		spin_lock(&net->lock);
 		if (!same_listener(&config, &net->wanted))
 			net->listen_error = network ? -EINPROGRESS : 0;
 		memcpy(&net->wanted, &config, sizeof(config));
 		net->reconfigure = true;
-		if (retire)
-			paxlog_links_retire(net);
+		paxlog_links_retire(net, retire_all);
 		spin_unlock(&net->lock);
 		paxlog_net_wake_keeper(net);
 	}

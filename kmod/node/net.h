@@ -35,8 +35,9 @@ struct paxlog_net_ops {
 	/* Takes the packet. Only from paxlog_net_poll(); may call paxlog_net_send(). */
 	void (*receive)(void *owner, struct paxlog_packet *packet);
 	/*
-	 * Up and down alternate for each peer, starting with up, and packets arrive only between
-	 * the two. Only from paxlog_net_poll(); may call paxlog_net_send().
+	 * Packets arrive only between up and down. The two alternate, except that up comes again
+	 * when a link with the new key takes over, which may lose packets. Only from
+	 * paxlog_net_poll(); may call paxlog_net_send().
 	 */
 	void (*link)(void *owner, u64 peer, bool up);
 };
@@ -51,7 +52,8 @@ void paxlog_net_destroy(struct paxlog_net *net);
 
 /*
  * Copies @network, or switches off if it is NULL. Does nothing if nothing differs. Links outlive
- * a change of addresses or peers, but not of the cluster, the key or this node's identity.
+ * a change of addresses or peers, but not of the cluster or this node's identity. One that was
+ * made with the old key is replaced while that key is still accepted, and closed once it is not.
  */
 void paxlog_net_configure(struct paxlog_net *net, const struct paxlog_network *network);
 /* Reports links that came and went, and delivers input, the control lanes' first. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Dials each listed peer that has no link. */
+/* Dials each listed peer that has no link, or one with the old key. */
 #include <linux/random.h>
 
 #include "node/net_internal.h"
@@ -121,7 +121,7 @@ static void advance(struct paxlog_net *net, struct paxlog_dial *dial)
 
 static void dial_run(struct paxlog_net *net, struct paxlog_dial *dial)
 {
-	if (paxlog_link_exists(net, dial->peer)) {
+	if (paxlog_link_suffices(net, dial->peer)) {
 		mark_linked(dial);
 		return;
 	}

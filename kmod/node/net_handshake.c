@@ -88,6 +88,7 @@ static int send_hello(struct paxlog_net *net, struct paxlog_handshake *handshake
 
 	if (err)
 		return err;
+	memcpy(handshake->key, net->config.self.key, sizeof(handshake->key));
 	curve25519_generate_secret(ephemeral);
 	valid = paxlog_hello_write(&hello, &handshake->noise, &net->config.self, &handshake->route,
 				   ephemeral);
@@ -111,6 +112,20 @@ static int read_answer(struct paxlog_handshake *handshake)
 	return err;
 }
 
+static enum paxlog_verdict try_key(struct paxlog_net *net, struct paxlog_handshake *handshake,
+				   const u8 key[PAXLOG_KEY_SIZE])
+{
+	struct paxlog_credentials self = net->config.self;
+	enum paxlog_verdict verdict;
+
+	memcpy(self.key, key, sizeof(self.key));
+	memcpy(handshake->key, key, sizeof(handshake->key));
+	verdict = paxlog_hello_read(&handshake->input.hello, &handshake->noise, &self,
+				    &handshake->route);
+	memzero_explicit(&self, sizeof(self));
+	return verdict;
+}
+
 static enum paxlog_verdict consider_hello(struct paxlog_net *net,
 					  struct paxlog_handshake *handshake,
 					  struct paxlog_answer *answer)
@@ -119,8 +134,9 @@ static enum paxlog_verdict consider_hello(struct paxlog_net *net,
 	enum paxlog_verdict verdict;
 	bool valid;
 
-	verdict = paxlog_hello_read(&handshake->input.hello, &handshake->noise, &net->config.self,
-				    &handshake->route);
+	verdict = try_key(net, handshake, net->config.self.key);
+	if (verdict == PAXLOG_VERDICT_KEY)
+		verdict = try_key(net, handshake, net->config.old_key);
 	if (verdict != PAXLOG_VERDICT_ACCEPTED)
 		return verdict;
 	if (!paxlog_link_admits(net, handshake->route.peer))

@@ -35,6 +35,7 @@ struct paxlog_handshake {
 	union paxlog_sockaddr from; /* if accepted */
 	bool from_member; /* @from is the address of a listed peer */
 	struct paxlog_route route;
+	u8 key[PAXLOG_KEY_SIZE]; /* the cluster key that its hello was made with */
 	struct paxlog_noise noise;
 	struct paxlog_session session;
 	enum paxlog_verdict verdict; /* explains -EKEYREJECTED */
@@ -68,6 +69,7 @@ struct paxlog_dial {
 /* All zero while switched off. */
 struct paxlog_net_config {
 	struct paxlog_credentials self;
+	u8 old_key[PAXLOG_KEY_SIZE];
 	struct paxlog_addr addr;
 	u32 peer_count;
 	struct paxlog_contact peers[PAXLOG_MEMBERS_MAX];
@@ -130,13 +132,18 @@ void paxlog_dials_stop(struct paxlog_net *net);
 
 /* net_link.c */
 bool paxlog_link_exists(struct paxlog_net *net, u64 peer);
+/* From the keeper: whether there is a link, and this end need not replace it for its key. */
+bool paxlog_link_suffices(struct paxlog_net *net, u64 peer);
 /* From the keeper: whether there is room for a link to @peer. */
 bool paxlog_link_admits(struct paxlog_net *net, u64 peer);
 /* From the keeper. Takes the handshakes' sockets. Losing to a rival link is not an error. */
 int paxlog_link_establish(struct paxlog_net *net, struct paxlog_handshake *lanes[PAXLOG_LANES],
 			  bool dialled);
-/* From the owner: every link carries no more input, and goes down at the next poll. */
-void paxlog_links_retire(struct paxlog_net *net);
+/*
+ * From the owner: every link, or each whose key is no longer accepted, carries no more input and
+ * goes down at the next poll.
+ */
+void paxlog_links_retire(struct paxlog_net *net, bool all);
 void paxlog_links_destroy(struct paxlog_net *net);
 
 #endif

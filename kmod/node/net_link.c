@@ -28,12 +28,15 @@ struct link_lane {
 struct link {
 	struct list_head entry; /* paxlog_net.lock */
 	u64 peer;
+	u8 key[PAXLOG_KEY_SIZE]; /* the cluster key that it was made with */
 	bool preferred; /* dialled by the lower identity */
 	unsigned long opened_at; /* in jiffies */
 
 	/* The owner's. */
 	int error; /* once set, nothing more is queued and the next poll closes the link */
 	bool retired;
+	/* The idle link with the old key. Closed too soon, it would look like this node's death. */
+	struct link *predecessor;
 	struct link_lane lanes[PAXLOG_LANES];
 };
 
@@ -43,12 +46,35 @@ static void link_free(struct link *link)
 
 	if (!link)
 		return;
+	link_free(link->predecessor);
 	for (lane = link->lanes; lane < link->lanes + PAXLOG_LANES; lane++) {
 		paxlog_socket_close(lane->socket);
 		paxlog_frame_reader_destroy(&lane->reader);
 		paxlog_frame_writer_destroy(&lane->writer);
 	}
-	kfree(link);
+	kfree_sensitive(link);
+}
+
+static void drop_predecessor(struct link *link)
+{
+	link_free(link->predecessor);
+	link->predecessor = NULL;
+}
+
+static bool made_with(const struct link *link, const u8 key[PAXLOG_KEY_SIZE])
+{
+	return !memcmp(link->key, key, sizeof(link->key));
+}
+
+static bool key_accepted(const struct paxlog_net *net, const struct link *link)
+{
+	return made_with(link, net->wanted.self.key) || made_with(link, net->wanted.old_key);
+}
+
+static bool renews_key(const struct paxlog_net *net, const struct link *link,
+		       const struct link *old)
+{
+	return made_with(link, net->wanted.self.key) && !made_with(old, link->key);
 }
 
 static int lane_init(struct paxlog_net *net, struct link_lane *lane,
@@ -78,6 +104,7 @@ static struct link *link_create(struct paxlog_net *net, struct paxlog_handshake 
 	if (!link)
 		return NULL;
 	link->peer = handshakes[0]->route.peer;
+	memcpy(link->key, handshakes[0]->key, sizeof(link->key));
 	link->preferred = dialled == (net->config.self.id < link->peer);
 	link->opened_at = jiffies;
 	for (i = 0; i < PAXLOG_LANES; i++)
@@ -118,6 +145,19 @@ bool paxlog_link_exists(struct paxlog_net *net, u64 peer)
 	return exists;
 }
 
+/* Only the lower identity renews a link, so that two new ones do not displace each other. */
+bool paxlog_link_suffices(struct paxlog_net *net, u64 peer)
+{
+	struct link *link;
+	bool suffices;
+
+	spin_lock(&net->lock);
+	link = newest_link(net, peer);
+	suffices = link && (made_with(link, net->config.self.key) || net->config.self.id > peer);
+	spin_unlock(&net->lock);
+	return suffices;
+}
+
 static unsigned int count_strangers(struct paxlog_net *net, struct list_head *links)
 {
 	unsigned int count = 0;
@@ -155,9 +195,10 @@ static struct link *hand_over(struct paxlog_net *net, struct link *link)
 {
 	struct link *old = newest_link(net, link->peer);
 
-	if (memcmp(&net->config.self, &net->wanted.self, sizeof(net->wanted.self)))
+	if (memcmp(&net->config.self, &net->wanted.self, sizeof(net->wanted.self)) ||
+	    !key_accepted(net, link))
 		return link;
-	if (old && !link_replaces(link, old))
+	if (old && !renews_key(net, link, old) && !link_replaces(link, old))
 		return link;
 	old = link_find(&net->arrivals, link->peer);
 	if (old)
@@ -171,6 +212,8 @@ int paxlog_link_establish(struct paxlog_net *net, struct paxlog_handshake *lanes
 {
 	struct link *link;
 
+	if (memcmp(lanes[0]->key, lanes[1]->key, PAXLOG_KEY_SIZE))
+		return -EPROTO;
 	if (!paxlog_link_admits(net, lanes[0]->route.peer))
 		return -EBUSY;
 	link = link_create(net, lanes, dialled);
@@ -194,21 +237,23 @@ static void link_fail(struct paxlog_net *net, struct link *link, int err)
 	net->ops->kick(net->owner);
 }
 
-static void retire_all(struct paxlog_net *net, struct list_head *links)
+static void retire(struct paxlog_net *net, struct list_head *links, bool all)
 {
 	struct link *link;
 
 	list_for_each_entry(link, links, entry) {
+		if (!all && key_accepted(net, link))
+			continue;
 		link->retired = true;
 		link_fail(net, link, -ESHUTDOWN);
 	}
 }
 
-void paxlog_links_retire(struct paxlog_net *net)
+void paxlog_links_retire(struct paxlog_net *net, bool all)
 {
 	lockdep_assert_held(&net->lock);
-	retire_all(net, &net->arrivals);
-	retire_all(net, &net->links);
+	retire(net, &net->arrivals, all);
+	retire(net, &net->links, all);
 }
 
 void paxlog_links_destroy(struct paxlog_net *net)
@@ -255,8 +300,12 @@ static void adopt_arrival(struct paxlog_net *net)
 	list_move_tail(&link->entry, &net->links);
 	spin_unlock(&net->lock);
 
-	if (old)
+	if (old && renews_key(net, link, old)) {
+		drop_predecessor(old);
+		link->predecessor = old;
+	} else if (old) {
 		report_down(net, old);
+	}
 	net->ops->link(net->owner, link->peer, true);
 }
 
@@ -308,8 +357,12 @@ static void link_receive(struct paxlog_net *net, struct link *link, enum paxlog_
 	struct link_lane *lane = &link->lanes[which];
 	/* Read before the socket is, so that a stall of this worker is not blamed on the peer. */
 	unsigned long now = jiffies;
+	u64 nonce = lane->reader.cipher.nonce;
 	int err = lane_receive(net, lane);
 
+	/* A frame shows that the peer has moved over too. */
+	if (unlikely(link->predecessor) && lane->reader.cipher.nonce != nonce)
+		drop_predecessor(link);
 	if (!err && time_after(now, lane->heard_at + msecs_to_jiffies(silence_ms[which])))
 		err = -ETIMEDOUT;
 	if (err)

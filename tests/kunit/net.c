@@ -230,7 +230,7 @@ static void the_dialler_learns_why_it_has_no_link(struct kunit *test)
 	b->network.self.id = cpu_to_le64(77);
 	start(test, b);
 	run_until(test, peer_error_is(a, "wrong member at this address"));
-	b->network.key[0]++;
+	b->network.old_key[0] = ++b->network.key[0];
 	start(test, b);
 	run_until(test, peer_error_is(a, "wrong key"));
 	b->network.cluster_id[0]++;
@@ -276,9 +276,41 @@ static void links_outlive_new_addresses_but_not_a_new_key(struct kunit *test)
 	exchange(test, a, b, 100);
 	KUNIT_EXPECT_EQ(test, a->downs + b->downs, 0);
 
-	a->network.key[0]++;
+	a->network.old_key[0] = ++a->network.key[0];
 	start(test, a);
 	run_until(test, !linked(a) && !linked(b) && peer_error_is(b, "wrong key"));
+}
+
+static void a_link_moves_to_the_new_key_without_going_down(struct kunit *test)
+{
+	struct end *a = end_of(test, 0), *b = end_of(test, 1);
+
+	link_up(test, a, b);
+	a->network.key[0] = 1;
+	start(test, a);
+	exchange(test, a, b, 100);
+	b->network.key[0] = 1;
+	start(test, b);
+	run_until(test, a->ups == 2 && b->ups == 2);
+
+	a->network.old_key[0] = 1;
+	b->network.old_key[0] = 1;
+	start(test, a);
+	start(test, b);
+	exchange(test, a, b, 100);
+	KUNIT_EXPECT_EQ(test, a->downs + b->downs, 0);
+}
+
+static void the_old_key_is_accepted_until_it_is_retired(struct kunit *test)
+{
+	struct end *a = end_of(test, 0), *b = end_of(test, 1);
+
+	b->network.key[0] = 1;
+	link_up(test, a, b);
+	exchange(test, a, b, 100);
+	b->network.old_key[0] = 1;
+	start(test, b);
+	run_until(test, !linked(a) && !linked(b) && peer_error_is(a, "wrong key"));
 }
 
 static void last_words_arrive_and_a_restarted_peer_links_again(struct kunit *test)
@@ -327,6 +359,8 @@ static struct kunit_case net_cases[] = {
 	KUNIT_CASE(the_dialler_learns_why_it_has_no_link),
 	KUNIT_CASE(a_node_dials_only_once_it_can_listen),
 	KUNIT_CASE(links_outlive_new_addresses_but_not_a_new_key),
+	KUNIT_CASE(a_link_moves_to_the_new_key_without_going_down),
+	KUNIT_CASE(the_old_key_is_accepted_until_it_is_retired),
 	KUNIT_CASE(last_words_arrive_and_a_restarted_peer_links_again),
 	KUNIT_CASE(a_full_send_queue_resets_the_link),
 	{}
