@@ -22,6 +22,7 @@
  * EPIPE         Trimming overtook this reader. A seek recovers.
  * EIO           This node's disk failed, or an entry is damaged and no peer can supply it.
  * ENODEV        The log is down, or this node was removed.
+ * EOPNOTSUPP    This node is a witness, which holds no entries.
  * EBADF         The ioctl needs the file open for reading [r] or for writing [w].
  * EINVAL        An unknown flag, or a reserved field that is not zero.
  *

@@ -12,19 +12,19 @@ doc: |
 definitions:
   - name: nl-mode
     type: enum
-    entries: [open, init, join]
+    entries: [open, init, join, recover]
   - name: nl-election
     type: enum
     entries: [paxos, raft]
   - name: nl-duty
     type: enum
-    entries: [voter, learner]
+    entries: [voter, learner, witness]
   - name: nl-phase
     type: enum
     entries: [asking, loading, running, stopping, stopped, down]
   - name: nl-standing
     type: enum
-    entries: [invited, joining, learner, follower, candidate, leader, leaving]
+    entries: [invited, joining, learner, follower, candidate, leader, leaving, witness]
 
 attribute-sets:
   - name: paxlog
@@ -175,6 +175,23 @@ attribute-sets:
       - name: refused
         type: string
         doc: A node that was just turned away, and why.
+      - name: rotating
+        type: flag
+        doc: The old key is still accepted.
+      - name: marking
+        type: flag
+        doc: This leader commits with the witness, and so with fewer copies.
+      - name: last-token
+        type: u64
+        doc: The newest lock token.
+      - name: commit-latency
+        type: nest
+        nested-attributes: histogram
+        doc: Appends made through this node.
+      - name: disk-latency
+        type: nest
+        nested-attributes: histogram
+        doc: Durable writes and flushes.
 
   - name: address
     attributes:
@@ -260,6 +277,9 @@ attribute-sets:
       - name: error
         type: string
         doc: Why there is no connection to it, if that is known.
+      - name: has-key
+        type: flag
+        doc: It has saved the newest key.
 
   - name: damage
     attributes:
@@ -276,6 +296,17 @@ attribute-sets:
       - name: last
         type: u64
 
+  - name: histogram
+    attributes:
+      - name: pad
+        type: pad
+      - name: sum-us
+        type: u64
+      - name: count
+        type: u64
+        multi-attr: true
+        doc: For each bucket in turn. Bounds double from 32 us, and the last bucket has none.
+
 operations:
   list:
     - name: get
@@ -291,14 +322,16 @@ operations:
                        capacity-max, snapshot-through, snapshot-size, full, quorum, changing,
                        can-lose, disk-stalled, disk-latency-us, journal-damaged, repaired-blocks,
                        damage, catch-up-done, catch-up-total, verify-done, verify-total,
-                       listen-errno, listen-error, refused]
+                       listen-errno, listen-error, refused, rotating, marking, last-token,
+                       commit-latency, disk-latency]
       dump:
         reply: *status
     - name: up
       doc: |
         Attaches a block device, with sockets in the caller's network namespace. Mode open recovers
         it. Mode init formats it as a new cluster. Mode join has the cluster check a token's fields,
-        and only then formats it.
+        and only then formats it. Mode recover makes it the only member of a new cluster, with every
+        entry that it holds.
       attribute-set: paxlog
       do:
         request:
@@ -321,7 +354,7 @@ operations:
         request:
           attributes: [log, timeout-ms, name, address, duty]
         reply:
-          attributes: [log, unchanged, cluster-id, key, election, serial, name, address, seed]
+          attributes: [log, unchanged, cluster-id, key, election, serial, name, address, duty, seed]
     - name: peer-remove
       doc: Removes a member.
       attribute-set: paxlog
@@ -337,7 +370,7 @@ operations:
         request:
           attributes: [log, timeout-ms, name, address]
         reply:
-          attributes: [log, unchanged, cluster-id, key, election, serial, name, address, seed]
+          attributes: [log, unchanged, cluster-id, key, election, serial, name, address, duty, seed]
     - name: peer-promote
       doc: Makes a learner a voter.
       attribute-set: paxlog
@@ -382,6 +415,22 @@ operations:
       doc: A log's phase, role, term, leader, members, settings or damage have changed.
       notify: get
       mcgrp: monitor
+    - name: key-rotate
+      doc: Gives the cluster a new key. The old one is retired once every member has saved it.
+      attribute-set: paxlog
+      do:
+        request:
+          attributes: [log, timeout-ms]
+        reply:
+          attributes: [log, unchanged]
+    - name: restore
+      doc: Sets the number of an unused log's first entry, and moves lock tokens forward.
+      attribute-set: paxlog
+      do:
+        request:
+          attributes: [log, timeout-ms, first, last-token]
+        reply:
+          attributes: [log, unchanged]
 
 mcast-groups:
   list:

@@ -41,6 +41,8 @@ enum paxlog_cmd {
 	 *   JOIN  takes a token's fields (see PEER_ADD), [SIZE] and [TIMEOUT_MS]. Returns once the
 	 *         cluster has accepted the token and the device is formatted, or fails with the
 	 *         device untouched. Poll GET until SELF's standing is past JOINING.
+	 *   RECOVER  opens it as the only member of a new cluster, with every entry that it holds,
+	 *         committed or not. For when quorum is lost for good. The log must be down.
 	 * UNCHANGED if the log is up on that device and agrees with the rest, or else EEXIST.
 	 * EBUSY if the device is in use, EADDRINUSE if the port is.
 	 */
@@ -52,8 +54,8 @@ enum paxlog_cmd {
 	PAXLOG_CMD_DOWN,
 	/*
 	 * Admits NAME at ADDRESS, with [DUTY]. The reply holds the fields of its token: CLUSTER_ID,
-	 * KEY, ELECTION, SERIAL, NAME, ADDRESS and one or more SEED. Repeating it renews an unused
-	 * token. Once that member has joined, the reply has UNCHANGED and no token.
+	 * KEY, ELECTION, SERIAL, NAME, ADDRESS, DUTY and one or more SEED. Repeating it renews an
+	 * unused token. Once that member has joined, the reply has UNCHANGED and no token.
 	 */
 	PAXLOG_CMD_PEER_ADD,
 	/* NAME */
@@ -78,6 +80,16 @@ enum paxlog_cmd {
 	 * leader, members, settings or damage have changed. The last one has PAXLOG_NL_PHASE_DOWN.
 	 */
 	PAXLOG_CMD_CHANGE_NTF,
+	/*
+	 * Gives the cluster a new key, which the kernel makes. The status has ROTATING until every
+	 * member has saved it and the old key is retired; until then this fails with EBUSY.
+	 */
+	PAXLOG_CMD_KEY_ROTATE,
+	/*
+	 * FIRST, [LAST_TOKEN]: gives the next entry that number, and moves lock tokens past that
+	 * one. ENOTEMPTY if the log has ever held an entry or a snapshot.
+	 */
+	PAXLOG_CMD_RESTORE,
 
 	__PAXLOG_CMD_MAX,
 	PAXLOG_CMD_MAX = __PAXLOG_CMD_MAX - 1
@@ -87,6 +99,7 @@ enum paxlog_nl_mode {
 	PAXLOG_NL_MODE_OPEN,
 	PAXLOG_NL_MODE_INIT,
 	PAXLOG_NL_MODE_JOIN,
+	PAXLOG_NL_MODE_RECOVER,
 };
 
 enum paxlog_nl_election {
@@ -97,6 +110,7 @@ enum paxlog_nl_election {
 enum paxlog_nl_duty {
 	PAXLOG_NL_DUTY_VOTER,
 	PAXLOG_NL_DUTY_LEARNER,
+	PAXLOG_NL_DUTY_WITNESS, /* votes, and holds no entries */
 };
 
 enum paxlog_nl_phase {
@@ -116,6 +130,7 @@ enum paxlog_nl_standing {
 	PAXLOG_NL_STANDING_CANDIDATE,
 	PAXLOG_NL_STANDING_LEADER,
 	PAXLOG_NL_STANDING_LEAVING,
+	PAXLOG_NL_STANDING_WITNESS,
 };
 
 enum {
@@ -175,6 +190,11 @@ enum {
 	PAXLOG_A_LISTEN_ERRNO, /* u32: why this node is not listening, if it should be */
 	PAXLOG_A_LISTEN_ERROR, /* string, with LISTEN_ERRNO: a sentence that names the address */
 	PAXLOG_A_REFUSED, /* string: a node that was just turned away, and why */
+	PAXLOG_A_ROTATING, /* flag: the old key is still accepted */
+	PAXLOG_A_MARKING, /* flag: this leader commits with the witness, and so with fewer copies */
+	PAXLOG_A_LAST_TOKEN, /* u64: the newest lock token */
+	PAXLOG_A_COMMIT_LATENCY, /* nest, PAXLOG_A_HISTOGRAM_*: appends made through this node */
+	PAXLOG_A_DISK_LATENCY, /* nest, PAXLOG_A_HISTOGRAM_*: durable writes and flushes */
 
 	__PAXLOG_A_MAX,
 	PAXLOG_A_MAX = __PAXLOG_A_MAX - 1
@@ -221,6 +241,7 @@ enum {
 	PAXLOG_A_MEMBER_SILENT_US, /* u64: since it was last heard from; absent if never */
 	PAXLOG_A_MEMBER_EXPIRES_MS, /* u64: when its unused token ends, counted from 1970 */
 	PAXLOG_A_MEMBER_ERROR, /* string: why there is no connection to it, if that is known */
+	PAXLOG_A_MEMBER_HAS_KEY, /* flag: it has saved the newest key */
 
 	__PAXLOG_A_MEMBER_MAX,
 	PAXLOG_A_MEMBER_MAX = __PAXLOG_A_MEMBER_MAX - 1
@@ -235,6 +256,19 @@ enum {
 
 	__PAXLOG_A_DAMAGE_MAX,
 	PAXLOG_A_DAMAGE_MAX = __PAXLOG_A_DAMAGE_MAX - 1
+};
+
+/* Each bucket's upper bound is twice that of the one before, and the last has none. */
+#define PAXLOG_NL_BUCKETS 21
+#define PAXLOG_NL_FIRST_BUCKET_US 32
+
+enum {
+	PAXLOG_A_HISTOGRAM_PAD = 1,
+	PAXLOG_A_HISTOGRAM_SUM_US, /* u64 */
+	PAXLOG_A_HISTOGRAM_COUNT, /* u64, for each bucket in turn: since the log came up */
+
+	__PAXLOG_A_HISTOGRAM_MAX,
+	PAXLOG_A_HISTOGRAM_MAX = __PAXLOG_A_HISTOGRAM_MAX - 1
 };
 
 #endif

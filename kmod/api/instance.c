@@ -106,7 +106,6 @@ struct paxlog_instance *paxlog_instance_create(const char *name, const char *pat
 	err = paxlog_node_open(&log->node, path, ns, changed, why);
 	if (err)
 		goto put;
-	log->disk_dev = log->node.disk.bdev->bd_dev;
 	snprintf(log->disk_path, sizeof(log->disk_path), "/dev/%pg", log->node.disk.bdev);
 
 	mutex_lock(&table_lock);
@@ -128,7 +127,7 @@ static int start_locked(struct paxlog_instance *log, const struct paxlog_params 
 
 	if (log->node.stopping)
 		return -ENODEV;
-	if (params->start != PAXLOG_START_OPEN) {
+	if (paxlog_start_formats(params->start)) {
 		paxlog_node_try_listen(&log->node, params);
 		err = paxlog_node_wait_listening(&log->node, text);
 		if (err)

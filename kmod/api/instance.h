@@ -16,7 +16,6 @@ struct paxlog_instance {
 	struct kref users; /* the table, open files, clients and running commands */
 	char name[PAXLOG_LOG_NAME_SIZE];
 	unsigned int slot; /* in the table */
-	dev_t disk_dev;
 	char disk_path[sizeof("/dev/") + BDEVNAME_SIZE];
 
 	char device_name[sizeof("paxlog-") + PAXLOG_LOG_NAME_SIZE];

@@ -24,22 +24,24 @@ static const struct nla_policy setting_policy[PAXLOG_A_SETTING_MAX + 1] = {
 };
 
 /* The lengths of names are checked later, where the refusal can say what is allowed. */
-static const struct nla_policy policy[PAXLOG_A_SETTINGS + 1] = {
+static const struct nla_policy policy[PAXLOG_A_MAX + 1] = {
 	[PAXLOG_A_LOG] = { .type = NLA_NUL_STRING },
 	[PAXLOG_A_TIMEOUT_MS] = NLA_POLICY_MIN(NLA_U32, 1),
 	[PAXLOG_A_FORCE] = { .type = NLA_FLAG },
-	[PAXLOG_A_MODE] = NLA_POLICY_MAX(NLA_U32, PAXLOG_NL_MODE_JOIN),
+	[PAXLOG_A_MODE] = NLA_POLICY_MAX(NLA_U32, PAXLOG_NL_MODE_RECOVER),
 	[PAXLOG_A_DEVICE] = { .type = NLA_NUL_STRING, .len = PATH_MAX - 1 },
 	[PAXLOG_A_SIZE] = { .type = NLA_U64 },
 	[PAXLOG_A_NAME] = { .type = NLA_NUL_STRING },
 	[PAXLOG_A_ADDRESS] = NLA_POLICY_NESTED(address_policy),
-	[PAXLOG_A_DUTY] = NLA_POLICY_MAX(NLA_U32, PAXLOG_NL_DUTY_LEARNER),
+	[PAXLOG_A_DUTY] = NLA_POLICY_MAX(NLA_U32, PAXLOG_NL_DUTY_WITNESS),
 	[PAXLOG_A_ELECTION] = NLA_POLICY_MAX(NLA_U32, PAXLOG_NL_ELECTION_RAFT),
 	[PAXLOG_A_CLUSTER_ID] = NLA_POLICY_EXACT_LEN(PAXLOG_CLUSTER_ID_SIZE),
 	[PAXLOG_A_KEY] = NLA_POLICY_EXACT_LEN(PAXLOG_KEY_SIZE),
 	[PAXLOG_A_SERIAL] = { .type = NLA_U32 },
 	[PAXLOG_A_SEED] = NLA_POLICY_NESTED(address_policy),
 	[PAXLOG_A_SETTINGS] = NLA_POLICY_NESTED(setting_policy),
+	[PAXLOG_A_FIRST] = { .type = NLA_U64 },
+	[PAXLOG_A_LAST_TOKEN] = { .type = NLA_U64 },
 };
 
 static int (*const handlers[])(struct paxlog_command *command) = {
@@ -54,6 +56,8 @@ static int (*const handlers[])(struct paxlog_command *command) = {
 	[PAXLOG_CMD_SET] = paxlog_netlink_set,
 	[PAXLOG_CMD_TRANSFER] = paxlog_netlink_transfer,
 	[PAXLOG_CMD_VERIFY] = paxlog_netlink_verify,
+	[PAXLOG_CMD_KEY_ROTATE] = paxlog_netlink_key_rotate,
+	[PAXLOG_CMD_RESTORE] = paxlog_netlink_restore,
 };
 
 int paxlog_command_refuse(struct paxlog_command *command, int err, const char *text)
@@ -308,6 +312,8 @@ static const struct genl_ops ops[] = {
 	{ .cmd = PAXLOG_CMD_SET, .doit = doit },
 	{ .cmd = PAXLOG_CMD_TRANSFER, .doit = doit },
 	{ .cmd = PAXLOG_CMD_VERIFY, .doit = doit },
+	{ .cmd = PAXLOG_CMD_KEY_ROTATE, .doit = doit },
+	{ .cmd = PAXLOG_CMD_RESTORE, .doit = doit },
 };
 
 static const struct genl_multicast_group groups[] = {

@@ -8,7 +8,7 @@
 #include "api/instance.h"
 #include "node/job.h"
 
-/* Each member takes at most 400 bytes, each damaged range 70, and the rest 1,400. */
+/* Each member takes at most 400 bytes, each damaged range 70, and the rest 2,200. */
 #define PAXLOG_STATUS_SIZE_MAX (PAXLOG_NL_MESSAGE_MAX * 3 / 4)
 
 extern struct genl_family paxlog_netlink_family;
@@ -69,6 +69,8 @@ int paxlog_netlink_peer_set(struct paxlog_command *command);
 int paxlog_netlink_set(struct paxlog_command *command);
 int paxlog_netlink_transfer(struct paxlog_command *command);
 int paxlog_netlink_verify(struct paxlog_command *command);
+int paxlog_netlink_key_rotate(struct paxlog_command *command);
+int paxlog_netlink_restore(struct paxlog_command *command);
 
 /* netlink_status.c */
 int paxlog_netlink_get(struct paxlog_command *command);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands that act on a running cluster: members, settings, leadership and verifying. */
+/* The commands that act on a running cluster: members, settings, leadership, the key and so on. */
+#include <linux/random.h>
 #include <net/ipv6.h>
 
 #include "api/netlink.h"
@@ -54,6 +55,7 @@ static int put_token(struct paxlog_command *command, const struct paxlog_member_
 	    nla_put_u32(skb, PAXLOG_A_ELECTION, command->status.election) ||
 	    nla_put_u32(skb, PAXLOG_A_SERIAL, member->serial) ||
 	    nla_put_string(skb, PAXLOG_A_NAME, member->name) ||
+	    nla_put_u32(skb, PAXLOG_A_DUTY, member->duty) ||
 	    paxlog_netlink_put_address(skb, PAXLOG_A_ADDRESS, &member->addr, 0))
 		return -EMSGSIZE;
 
@@ -236,4 +238,31 @@ int paxlog_netlink_verify(struct paxlog_command *command)
 	int err = paxlog_command_ask(command, PAXLOG_OP_VERIFY, NULL, 0, &damaged);
 
 	return err ?: nla_put_u64_64bit(command->reply, PAXLOG_A_DAMAGED, damaged, PAXLOG_A_PAD);
+}
+
+int paxlog_netlink_key_rotate(struct paxlog_command *command)
+{
+	struct paxlog_op_key body;
+	int err;
+
+	/* UP has waited for entropy. */
+	get_random_bytes(body.key, sizeof(body.key));
+	err = paxlog_command_ask(command, PAXLOG_OP_KEY_ROTATE, &body, sizeof(body), NULL);
+	memzero_explicit(&body, sizeof(body));
+	return err;
+}
+
+int paxlog_netlink_restore(struct paxlog_command *command)
+{
+	struct nlattr **attrs = command->info->attrs;
+	struct paxlog_op_restore body = {};
+	int err;
+
+	err = paxlog_command_require(command, PAXLOG_A_FIRST, "the first number is missing");
+	if (err)
+		return err;
+	body.first_seq = cpu_to_le64(nla_get_u64(attrs[PAXLOG_A_FIRST]));
+	if (attrs[PAXLOG_A_LAST_TOKEN])
+		body.first_token = cpu_to_le64(nla_get_u64(attrs[PAXLOG_A_LAST_TOKEN]));
+	return paxlog_command_ask(command, PAXLOG_OP_RESTORE, &body, sizeof(body), NULL);
 }

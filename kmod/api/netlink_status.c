@@ -6,9 +6,9 @@
 
 /* These enums go out as they are. */
 static_assert((int)PAXLOG_NL_PHASE_STOPPED == PAXLOG_PHASE_STOPPED);
-static_assert((int)PAXLOG_NL_STANDING_LEAVING == PAXLOG_STANDING_LEAVING);
+static_assert((int)PAXLOG_NL_STANDING_WITNESS == PAXLOG_STANDING_WITNESS);
 static_assert((int)PAXLOG_NL_ELECTION_RAFT == PAXLOG_ELECT_RAFT);
-static_assert((int)PAXLOG_NL_DUTY_LEARNER == PAXLOG_DUTY_LEARNER);
+static_assert((int)PAXLOG_NL_DUTY_WITNESS == PAXLOG_DUTY_WITNESS);
 
 /* Every set of attributes has its padding at the same number. */
 static int put_u64(struct sk_buff *skb, int type, u64 value)
@@ -54,6 +54,7 @@ static int put_member(struct sk_buff *skb, int type, const struct paxlog_member_
 	    put_flag(skb, PAXLOG_A_MEMBER_CONNECTED, member->connected) ||
 	    put_flag(skb, PAXLOG_A_MEMBER_RELAYED, member->relayed) ||
 	    put_flag(skb, PAXLOG_A_MEMBER_SUPERSEDED, member->superseded) ||
+	    put_flag(skb, PAXLOG_A_MEMBER_HAS_KEY, member->has_key) ||
 	    put_u64(skb, PAXLOG_A_MEMBER_LAG, member->lag) ||
 	    (member->silent_us != U64_MAX &&
 	     put_u64(skb, PAXLOG_A_MEMBER_SILENT_US, member->silent_us)) ||
@@ -116,6 +117,9 @@ static bool put_consensus(struct sk_buff *skb, const struct paxlog_status *statu
 	       put_u64(skb, PAXLOG_A_APPLIED_INDEX, status->applied_index) ||
 	       put_flag(skb, PAXLOG_A_QUORUM, status->quorum) ||
 	       put_flag(skb, PAXLOG_A_CHANGING, status->changing) ||
+	       put_flag(skb, PAXLOG_A_ROTATING, status->rotating) ||
+	       put_flag(skb, PAXLOG_A_MARKING, status->marking) ||
+	       put_u64(skb, PAXLOG_A_LAST_TOKEN, status->last_token) ||
 	       nla_put_u32(skb, PAXLOG_A_CAN_LOSE, status->can_lose);
 }
 
@@ -166,6 +170,19 @@ static bool put_storage(struct sk_buff *skb, const struct paxlog_status *status)
 	       put_u64(skb, PAXLOG_A_REPAIRED_BLOCKS, status->repaired_blocks);
 }
 
+static bool put_histogram(struct sk_buff *skb, int type, const struct paxlog_histogram *histogram)
+{
+	struct nlattr *nest = nla_nest_start(skb, type);
+
+	if (!nest || put_u64(skb, PAXLOG_A_HISTOGRAM_SUM_US, histogram->sum_us))
+		return true;
+	for (int bucket = 0; bucket < PAXLOG_NL_BUCKETS; bucket++)
+		if (put_u64(skb, PAXLOG_A_HISTOGRAM_COUNT, histogram->counts[bucket]))
+			return true;
+	nla_nest_end(skb, nest);
+	return false;
+}
+
 static bool put_stop(struct sk_buff *skb, enum paxlog_result stopped_by)
 {
 	if (stopped_by == PAXLOG_OK || stopped_by == PAXLOG_DOWN)
@@ -191,8 +208,8 @@ static bool put_identity(struct sk_buff *skb, const struct paxlog_instance *log,
 {
 	return nla_put_string(skb, PAXLOG_A_VERSION, PAXLOG_MODULE_VERSION) ||
 	       nla_put_string(skb, PAXLOG_A_DEVICE, log->disk_path) ||
-	       nla_put_u32(skb, PAXLOG_A_DEVICE_MAJOR, MAJOR(log->disk_dev)) ||
-	       nla_put_u32(skb, PAXLOG_A_DEVICE_MINOR, MINOR(log->disk_dev)) ||
+	       nla_put_u32(skb, PAXLOG_A_DEVICE_MAJOR, MAJOR(log->node.disk.dev)) ||
+	       nla_put_u32(skb, PAXLOG_A_DEVICE_MINOR, MINOR(log->node.disk.dev)) ||
 	       nla_put_u32(skb, PAXLOG_A_PHASE, phase);
 }
 
@@ -204,7 +221,9 @@ static int put_status(struct paxlog_node *node, void *skb)
 
 	if (put_identity(skb, log, status->phase) || put_stop(skb, status->stopped_by) ||
 	    put_consensus(skb, status) || put_contents(skb, status) || put_storage(skb, status) ||
-	    put_settings(skb, status) || put_members(skb, node) || put_transport(skb, node->net))
+	    put_settings(skb, status) || put_members(skb, node) || put_transport(skb, node->net) ||
+	    put_histogram(skb, PAXLOG_A_COMMIT_LATENCY, &node->commit_latency) ||
+	    put_histogram(skb, PAXLOG_A_DISK_LATENCY, &node->disk_latency))
 		return -EMSGSIZE;
 	return 0;
 }

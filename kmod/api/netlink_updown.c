@@ -9,6 +9,7 @@
 
 static_assert((int)PAXLOG_NL_MODE_INIT == PAXLOG_START_INIT);
 static_assert((int)PAXLOG_NL_MODE_JOIN == PAXLOG_START_JOIN);
+static_assert((int)PAXLOG_NL_MODE_RECOVER == PAXLOG_START_RECOVER);
 
 static int get_seeds(struct paxlog_command *command)
 {
@@ -59,7 +60,7 @@ static int get_params(struct paxlog_command *command)
 		return err;
 	params->start = paxlog_command_get_u32(command, PAXLOG_A_MODE);
 	params->entry_max = PAXLOG_ENTRY_MAX;
-	if (params->start == PAXLOG_START_OPEN)
+	if (!paxlog_start_formats(params->start))
 		return 0;
 
 	params->election = paxlog_command_get_u32(command, PAXLOG_A_ELECTION);
@@ -78,7 +79,7 @@ static int draw_randomness(struct paxlog_params *params)
 	params->seed = get_random_u64();
 	while (!params->id)
 		params->id = get_random_u64();
-	if (params->start == PAXLOG_START_INIT) {
+	if (params->start == PAXLOG_START_INIT || params->start == PAXLOG_START_RECOVER) {
 		get_random_bytes(params->cluster_id, sizeof(params->cluster_id));
 		get_random_bytes(params->key, sizeof(params->key));
 	}
@@ -92,7 +93,7 @@ static int get_size(struct paxlog_command *command)
 	u64 blocks = command->log->node.disk.blocks;
 
 	params->device_blocks = blocks;
-	if (params->start == PAXLOG_START_OPEN)
+	if (!paxlog_start_formats(params->start))
 		return 0;
 	if (size)
 		params->device_blocks = div_u64(nla_get_u64(size), PAXLOG_BLOCK_SIZE);
@@ -161,7 +162,7 @@ static int check_port(struct paxlog_command *command)
 		invalidate_bdev(log->node.disk.bdev);
 	}
 	mutex_unlock(&log->lock);
-	if (err == -EADDRINUSE && command->params.start == PAXLOG_START_OPEN)
+	if (err == -EADDRINUSE && !paxlog_start_formats(command->params.start))
 		return paxlog_command_refuse(command, err, text);
 	return 0;
 }
@@ -208,7 +209,9 @@ static int confirm_up(struct paxlog_command *command, const char *path)
 	dev_t dev;
 	int err;
 
-	if (lookup_bdev(path, &dev) || dev != command->log->disk_dev)
+	if (command->params.start == PAXLOG_START_RECOVER)
+		return paxlog_command_refuse(command, -EEXIST, "the log is up: take it down first");
+	if (lookup_bdev(path, &dev) || dev != command->log->node.disk.dev)
 		return paxlog_command_refuse(command, -EEXIST, "the log is up on another device");
 	if (READ_ONCE(command->log->node.phase) > PAXLOG_PHASE_RUNNING)
 		return paxlog_command_refuse(command, -EEXIST,
@@ -256,7 +259,8 @@ int paxlog_netlink_up(struct paxlog_command *command)
 static bool has_successor(const struct paxlog_status *status)
 {
 	for (u32 i = 0; i < status->peer_count; i++)
-		if (status->peers[i].voter && status->peers[i].connected)
+		if (status->peers[i].voter && status->peers[i].connected &&
+		    status->peers[i].duty != PAXLOG_DUTY_WITNESS)
 			return true;
 	return false;
 }

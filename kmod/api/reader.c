@@ -3,6 +3,7 @@
 
 #include "api/reader.h"
 #include "node/job.h"
+#include "node/trace.h"
 #include "uapi/paxlog.h"
 
 /* One block serves a follower of the tail. A few readers at a time may read ahead on disk. */
@@ -75,10 +76,16 @@ static void shrink_buffer(struct paxlog_reader *reader)
 		set_buffer(reader, NULL, 0);
 }
 
+static int node_error(const struct paxlog_node *node)
+{
+	return paxlog_node_error(node) ?:
+		       paxlog_result_errno(node->witness ? PAXLOG_IS_WITNESS : PAXLOG_OK);
+}
+
 static int refresh(struct paxlog_reader *reader)
 {
 	paxlog_node_view(reader->node, &reader->view);
-	return paxlog_node_error(reader->node) ?: fit_buffer(reader);
+	return node_error(reader->node) ?: fit_buffer(reader);
 }
 
 static int repair(struct paxlog_reader *reader, u64 block)
@@ -219,6 +226,8 @@ int paxlog_reader_copy(struct paxlog_reader *reader, struct iov_iter *to, u32 si
 		reader->cursor.at = before;
 		return ret;
 	}
+	if (!before.snapshot)
+		trace_paxlog_read(reader->node, before.seq, before.size);
 	/* It may never read again, and so never be told that this was the end. */
 	if (!reader->cursor.at.snapshot && reader->cursor.at.seq == reader->view.next.seq)
 		shrink_buffer(reader);
@@ -230,5 +239,5 @@ bool paxlog_reader_ready(const struct paxlog_reader *reader)
 	struct paxlog_view view;
 
 	paxlog_node_view(reader->node, &view);
-	return READ_ONCE(reader->cursor.at.seq) < view.next.seq || paxlog_node_error(reader->node);
+	return READ_ONCE(reader->cursor.at.seq) < view.next.seq || node_error(reader->node);
 }

@@ -22,12 +22,12 @@ struct paxlog_io {
 	u32 count; /* in blocks of PAXLOG_BLOCK_SIZE, as is @block */
 	u64 block;
 	void *data; /* block-aligned, from vmalloc() */
+	u64 started_us;
 	int error; /* set by the host */
 
 	/* Not for the host. */
 	void (*done)(struct paxlog_io *io);
 	struct list_head flight;
-	u64 started_us;
 	bool busy;
 };
 

@@ -253,6 +253,7 @@ int paxlog_bdev_open(struct paxlog_bdev *disk, const char *path,
 	if (IS_ERR(disk->file))
 		return PTR_ERR(disk->file);
 	disk->bdev = I_BDEV(disk->file->f_mapping->host);
+	disk->dev = disk->bdev->bd_dev;
 	err = check_device(disk->bdev, why);
 	if (err)
 		goto put_file;

@@ -12,6 +12,7 @@ struct paxlog_bdev {
 	struct file *file; /* holds the exclusive claim */
 	struct block_device *bdev;
 	u64 blocks; /* when it was opened */
+	dev_t dev; /* outlasts the closing */
 	bool submit_inline;
 	struct bio_set bios;
 	/* Called from any context, interrupts included. */

@@ -15,13 +15,13 @@ struct paxlog_job *paxlog_job_alloc(struct paxlog_node *node, enum paxlog_op op,
 	size_t bytes = sizeof(struct paxlog_job) + size;
 	size_t charge = max_t(size_t, roundup_pow_of_two(bytes), CHARGE_MIN);
 	long timeout = MAX_SCHEDULE_TIMEOUT;
-	u64 deadline_us = U64_MAX;
+	u64 now_us = paxlog_now_us(), deadline_us = U64_MAX;
 	struct paxlog_job *job;
 	int err;
 
 	if (timeout_ms != PAXLOG_NO_TIMEOUT) {
 		timeout_ms = paxlog_node_timeout_ms(node, timeout_ms);
-		deadline_us = paxlog_now_us() + timeout_ms * USEC_PER_MSEC;
+		deadline_us = now_us + timeout_ms * USEC_PER_MSEC;
 		timeout = msecs_to_jiffies(timeout_ms);
 	}
 	err = paxlog_budget_take(&node->budget, charge, timeout);
@@ -40,6 +40,7 @@ struct paxlog_job *paxlog_job_alloc(struct paxlog_node *node, enum paxlog_op op,
 		.deadline_us = deadline_us,
 	};
 	job->node = node;
+	job->started_us = now_us;
 	job->charge = charge;
 	refcount_set(&job->users, 1);
 	return job;
@@ -65,6 +66,8 @@ void paxlog_job_put(struct paxlog_job *job)
 {
 	if (refcount_dec_and_test(&job->users)) {
 		paxlog_budget_return(&job->node->budget, job->charge);
+		if (job->request.op == PAXLOG_OP_KEY_ROTATE)
+			memzero_explicit(job->body, job->request.size);
 		kvfree(job);
 	}
 }

@@ -18,6 +18,7 @@ struct paxlog_job {
 	struct paxlog_node *node;
 	void (*done)(struct paxlog_job *job);
 	void *context; /* the caller's */
+	u64 started_us;
 	u32 charge;
 	refcount_t users;
 	struct completion finished;

@@ -67,6 +67,7 @@ void paxlog_node_try_listen(struct paxlog_node *node, const struct paxlog_params
 
 	memcpy(network->cluster_id, params->cluster_id, sizeof(network->cluster_id));
 	memcpy(network->key, params->key, sizeof(network->key));
+	memcpy(network->old_key, params->key, sizeof(network->old_key));
 	network->self.id = cpu_to_le64(params->id);
 	network->self.addr = params->addr;
 	paxlog_net_configure(node->net, network);

@@ -30,6 +30,7 @@
 
 #include "node/budget.h"
 #include "node/bdev.h"
+#include "node/histogram.h"
 #include "node/net.h"
 #include "replica/replica.h"
 
@@ -39,6 +40,7 @@ struct paxlog_node {
 	struct paxlog_bdev disk;
 	struct paxlog_net *net;
 	const struct paxlog_archive *archive; /* once @refusal has been PAXLOG_OK */
+	bool witness; /* likewise */
 	struct workqueue_struct *workqueue;
 	struct work_struct work;
 	/* Runs on the worker, after @status has been refreshed. */
@@ -66,6 +68,7 @@ struct paxlog_node {
 	struct paxlog_status status;
 	struct paxlog_network network;
 	u32 timeout_ms; /* anyone may read it */
+	struct paxlog_histogram commit_latency, disk_latency;
 
 	/* For readers. */
 	seqlock_t view_lock;

@@ -4,6 +4,7 @@
 #include <linux/sched/mm.h>
 
 #include "node/job.h"
+#include "node/trace.h"
 #include "node/worker.h"
 
 /* Up to this many waiting readers are woken by the worker itself. */
@@ -52,6 +53,7 @@ enum paxlog_result paxlog_node_enqueue(struct paxlog_node *node, struct paxlog_r
 {
 	enum paxlog_result refusal;
 
+	trace_paxlog_submit(node, request);
 	spin_lock_irq(&node->lock);
 	refusal = node->refusal;
 	if (!refusal) {
@@ -67,6 +69,7 @@ void paxlog_worker_io_done(struct paxlog_bdev *disk, struct paxlog_io *io)
 	struct paxlog_node *node = container_of(disk, struct paxlog_node, disk);
 	unsigned long flags;
 
+	trace_paxlog_io_end(node, io);
 	spin_lock_irqsave(&node->lock, flags);
 	list_add_tail(&io->link, &node->ios);
 	kick_locked(node);
@@ -106,6 +109,7 @@ static void net_receive(void *owner, struct paxlog_packet *packet)
 {
 	struct paxlog_node *node = owner;
 
+	trace_paxlog_receive(node, packet);
 	paxlog_replica_receive(node->replica, packet);
 }
 
@@ -124,11 +128,13 @@ const struct paxlog_net_ops paxlog_worker_net_ops = {
 
 static void host_send(struct paxlog_host *host, struct paxlog_packet *packet)
 {
+	trace_paxlog_send(node_of(host), packet);
 	paxlog_net_send(node_of(host)->net, packet);
 }
 
 static void host_submit(struct paxlog_host *host, struct paxlog_io *io)
 {
+	trace_paxlog_io_start(node_of(host), io);
 	paxlog_bdev_submit(&node_of(host)->disk, io);
 }
 
@@ -136,6 +142,7 @@ static void host_publish(struct paxlog_host *host, const struct paxlog_view *vie
 {
 	struct paxlog_node *node = node_of(host);
 
+	trace_paxlog_commit(node, view);
 	write_seqlock(&node->view_lock);
 	node->view = *view;
 	write_sequnlock(&node->view_lock);
@@ -185,6 +192,7 @@ static void set_phase(struct paxlog_node *node)
 		return;
 	if (status->phase == PAXLOG_PHASE_RUNNING) {
 		node->archive = paxlog_replica_archive(node->replica);
+		node->witness = status->self.duty == PAXLOG_DUTY_WITNESS;
 		refusal = PAXLOG_OK;
 	} else if (status->stopped_by) {
 		refusal = status->stopped_by;
@@ -220,12 +228,15 @@ static void follow_change(struct paxlog_node *node)
 	node->changed(node);
 }
 
-static void deliver_ios(struct paxlog_node *node, struct list_head *ios)
+static void deliver_ios(struct paxlog_node *node, struct list_head *ios, u64 now_us)
 {
 	struct paxlog_io *io, *next;
 
-	list_for_each_entry_safe(io, next, ios, link)
+	list_for_each_entry_safe(io, next, ios, link) {
+		if (io->op == PAXLOG_IO_WRITE_FUA || io->op == PAXLOG_IO_FLUSH)
+			paxlog_histogram_add(&node->disk_latency, now_us - io->started_us);
 		paxlog_replica_io_done(node->replica, io);
+	}
 }
 
 static void deliver_requests(struct paxlog_node *node, struct list_head *requests)
@@ -247,12 +258,29 @@ static void answer_calls(struct paxlog_node *node, struct list_head *calls)
 	}
 }
 
+static void measure_job(struct paxlog_node *node, const struct paxlog_job *job, u64 now_us)
+{
+	const struct paxlog_request *request = &job->request;
+	u64 latency_us = now_us - job->started_us;
+
+	trace_paxlog_complete(node, request, latency_us);
+	if (request->result == PAXLOG_OK &&
+	    (request->op == PAXLOG_OP_APPEND || request->op == PAXLOG_OP_APPEND_IF))
+		paxlog_histogram_add(&node->commit_latency, latency_us);
+}
+
 static void finish_jobs(struct paxlog_node *node)
 {
 	struct paxlog_job *job, *next;
+	u64 now_us;
 
-	list_for_each_entry_safe(job, next, &node->completed, request.link)
+	if (list_empty(&node->completed))
+		return;
+	now_us = paxlog_now_us();
+	list_for_each_entry_safe(job, next, &node->completed, request.link) {
+		measure_job(node, job, now_us);
 		paxlog_job_finish(job);
+	}
 	INIT_LIST_HEAD(&node->completed);
 }
 
@@ -287,7 +315,7 @@ static void run_round(struct work_struct *work)
 
 	now_us = paxlog_now_us();
 	paxlog_replica_set_time(node->replica, now_us, wall_clock_ms());
-	deliver_ios(node, &ios);
+	deliver_ios(node, &ios, now_us);
 	paxlog_net_poll(node->net);
 	deliver_requests(node, &requests);
 	answer_calls(node, &calls);

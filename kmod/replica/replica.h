@@ -86,6 +86,11 @@ enum paxlog_start {
 	PAXLOG_START_RECOVER,
 };
 
+static inline bool paxlog_start_formats(enum paxlog_start start)
+{
+	return start == PAXLOG_START_INIT || start == PAXLOG_START_JOIN;
+}
+
 struct paxlog_params {
 	enum paxlog_start start;
 	u64 device_blocks; /* to format; when opening, what the device has */
@@ -243,7 +248,7 @@ void paxlog_replica_set_time(struct paxlog_replica *replica, u64 now_us, u64 wal
 void paxlog_replica_submit(struct paxlog_replica *replica, struct paxlog_request *request);
 /* Takes the packet, which may hold any bytes. */
 void paxlog_replica_receive(struct paxlog_replica *replica, struct paxlog_packet *packet);
-/* Both lanes to @peer are now connected, or one has closed. */
+/* Both lanes to @peer are now connected, maybe in place of others, or one has closed. */
 void paxlog_replica_link(struct paxlog_replica *replica, u64 peer, bool up);
 void paxlog_replica_io_done(struct paxlog_replica *replica, struct paxlog_io *io);
 /* Returns when to run again if nothing else happens: later than now, and maybe U64_MAX. */
