@@ -78,6 +78,7 @@ install: all
 	install -Dm644 -t $(DESTDIR)$(INCLUDEDIR)/paxlog $(HEADERS)
 	$(call configure,lib/libpaxlog.pc.in,$(LIBDIR)/pkgconfig)
 	$(call configure,systemd/paxlog.service.in,$(PREFIX)/lib/systemd/system)
+	$(call configure,systemd/paxlog-down.service.in,$(PREFIX)/lib/systemd/system)
 	install -Dm644 -t $(DESTDIR)$(PREFIX)/lib/udev/rules.d systemd/60-paxlog.rules
 	install -Dm644 systemd/sysusers.conf $(DESTDIR)$(PREFIX)/lib/sysusers.d/paxlog.conf
 	install -Dm644 -t $(DESTDIR)$(MANDIR)/man8 man/paxlog.8

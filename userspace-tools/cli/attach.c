@@ -7,6 +7,8 @@
 #include "guard.h"
 #include "label.h"
 
+#define SEARCH_PAUSE_US 500000
+
 static bool holds_member(const char *path, uint64_t id)
 {
 	struct label label;
@@ -39,7 +41,7 @@ static const char *search_block_devices(const char *log, uint64_t id)
 	return match;
 }
 
-void attach_locate(struct disk *disk, const char *log, const struct registration *registration)
+static void locate(struct disk *disk, const char *log, const struct registration *registration)
 {
 	const char *path = registration->device;
 
@@ -55,17 +57,44 @@ void attach_locate(struct disk *disk, const char *log, const struct registration
 	disk_identify(disk, path);
 }
 
+void attach_choose(struct disk *disk, const char *log, const char *name)
+{
+	struct registration registration;
+	struct state state;
+
+	if (!name && state_fetch(&state, log))
+		name = state_disk(&state);
+	if (name) {
+		disk_identify(disk, name);
+		if (!disk->exists)
+			die("cannot use '%s': there is no such file; 'init' and 'join' make one",
+			    name);
+	} else if (registry_read(log, &registration)) {
+		locate(disk, log, &registration);
+	} else {
+		die("cannot find the log's device: %s", registry_explain_down(log));
+	}
+}
+
+void attach_await_disk(const char *log, uint32_t timeout_ms)
+{
+	uint64_t deadline = now_ms() + timeout_ms;
+	struct registration registration;
+
+	while (now_ms() < deadline && registry_read(log, &registration) &&
+	       !holds_member(registration.device, registration.id) &&
+	       !search_block_devices(log, registration.id))
+		usleep(SEARCH_PAUSE_US);
+}
+
 bool attach_is_up(struct state *state, const char *log, const struct disk *disk)
 {
-	const char *file;
-
 	if (!state_fetch(state, log))
 		return false;
 	if (disk_is_behind(disk, state->device_number))
 		return true;
-	file = loop_backing_file(state->device_number);
 	die("log '%s' is already up on %s, not %s; take it down, or name another log with -L", log,
-	    file ? file : state->device, disk->path);
+	    state_disk(state), disk->path);
 }
 
 void attach_send(struct request *request, struct disk *disk, const char *action)
@@ -98,6 +127,16 @@ void attach_await(struct state *state, const char *log)
 {
 	attach_poll(state, log);
 	while (state->phase != PAXLOG_NL_PHASE_RUNNING) {
+		pause_briefly();
+		attach_poll(state, log);
+	}
+}
+
+void attach_await_leader(struct state *state, const char *log)
+{
+	uint64_t deadline = now_ms() + SETTLE_MS;
+
+	while (!(state->quorum && *state->leader) && now_ms() < deadline) {
 		pause_briefly();
 		attach_poll(state, log);
 	}

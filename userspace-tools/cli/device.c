@@ -37,6 +37,8 @@ static const char *explain(const struct device *device, int error)
 			    guard_path(device->log));
 	case EHOSTUNREACH:
 		return text("no quorum, and nothing was changed; '%s status' says why", command);
+	case EOPNOTSUPP:
+		return "this node is a witness, which holds no entries; use a full member";
 	case EPIPE:
 		return "a trim or retention overtook this reader; start again";
 	case EIO:

@@ -97,10 +97,15 @@ static bool keeps_member(const struct format *format, const struct label *label)
 	return true;
 }
 
-static uint64_t settle_size(const struct disk *disk, uint64_t size)
+static uint64_t settle_size(const struct format *format, uint64_t size)
 {
+	uint64_t file_size = format->file_size ? format->file_size : FILE_SIZE;
+	const struct disk *disk = &format->disk;
+
+	if (file_size < format->least_size)
+		file_size = format->least_size;
 	if (disk->is_file && !size)
-		return disk->size >= PAXLOG_DEVICE_MIN ? disk->size : FILE_SIZE;
+		return disk->size >= PAXLOG_DEVICE_MIN ? disk->size : file_size;
 	if (!disk->is_file && disk->size < (size ? size : PAXLOG_DEVICE_MIN))
 		die("%s has only %s, and %s; choose a larger device", disk->path,
 		    format_rough_size(disk->size),
@@ -133,13 +138,17 @@ static void format_disk(struct format *format, uint64_t size, bool holds_log)
 	signatures_find(&signatures, disk);
 	if (signatures.description && !holds_log && !args->option[OPT_FORCE])
 		die_occupied(disk, signatures.description);
-	size = settle_size(disk, size);
+	size = settle_size(format, size);
+	if (size < format->least_size)
+		die("the backup needs %s, not %s; choose a larger device or --size",
+		    format_size(format->least_size), format_rough_size(size));
 	mnl_attr_put_u64(request.message, PAXLOG_A_SIZE, size);
 	netlink_load();
 	if (disk->is_file)
 		disk_provide(disk, size);
 	attach_send(&request, disk, action);
 	format->formatted = true;
+	registry_mark_restoring(args->log, false);
 
 	if (disk->is_file && chmod(disk->path, 0600))
 		note("cannot make %s private, and it holds the cluster's key: %m", disk->path);

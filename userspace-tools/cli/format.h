@@ -17,6 +17,8 @@ struct format {
 	const char *(*describe)(const struct format *format, struct request *request);
 	/* With --force, format even the wanted member anew, unless it is this log's already. */
 	bool restartable;
+	uint64_t file_size; /* of a new file without --size, if not the usual */
+	uint64_t least_size; /* that the contents need, if known */
 
 	/* Results. */
 	struct disk disk;

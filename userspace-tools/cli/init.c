@@ -4,15 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "format.h"
+#include "init.h"
 #include "value.h"
-
-struct init {
-	struct format format; /* first, for the callbacks */
-	const char *name;
-	struct address address;
-	enum paxlog_nl_election election;
-};
 
 /* Only what was asked for counts: a host can be renamed, and a member renumbered. */
 static const char *differs(const struct format *format, const struct label *label)
@@ -20,6 +13,10 @@ static const char *differs(const struct format *format, const struct label *labe
 	const struct init *init = (const struct init *)format;
 	const char *const *option = format->args->option;
 
+	if (init->origin && !memcmp(label->cluster_id, init->origin, sizeof(label->cluster_id)))
+		return "it is the one that was backed up";
+	if (init->origin && label->has_peers)
+		return "it has other members";
 	if (option[OPT_NODE] && strcmp(label->name, init->name) != 0)
 		return text("its node is %s, not %s", label->name, init->name);
 	if (option[OPT_ADDRESS] && !address_equal(&label->address, &init->address))
@@ -62,29 +59,30 @@ static enum paxlog_nl_election parse_election(const char *input)
 	return PAXLOG_NL_ELECTION_RAFT;
 }
 
-static void await_leadership(struct state *state, const char *log)
-{
-	uint64_t deadline = now_ms() + SETTLE_MS;
-
-	while (!(state->quorum && *state->leader) && now_ms() < deadline) {
-		pause_briefly();
-		attach_poll(state, log);
-	}
-}
-
-void verb_init(const struct args *args)
+void init_prepare(struct init *init, const struct args *args)
 {
 	const char *address = args->option[OPT_ADDRESS];
-	struct init init = {
+
+	*init = (struct init){
 		.format = { args, .differs = differs, .describe = describe, .restartable = true },
 		.name = parse_node(args->option[OPT_NODE]),
 		.address = parse_address(address ? address : "127.0.0.1"),
 		.election = parse_election(args->option[OPT_ELECTION]),
 	};
-	struct state *state = &init.format.state;
+}
 
-	format_converge(&init.format);
-	if (!state->peer_count)
-		await_leadership(state, args->log);
+void init_converge(struct init *init)
+{
+	format_converge(&init->format);
+	if (!init->format.state.peer_count)
+		attach_await_leader(&init->format.state, init->format.args->log);
+}
+
+void verb_init(const struct args *args)
+{
+	struct init init;
+
+	init_prepare(&init, args);
+	init_converge(&init);
 	format_report(&init.format);
 }

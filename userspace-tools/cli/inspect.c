@@ -8,6 +8,7 @@
 #include "replica/inspect.h"
 
 #include "disk.h"
+#include "inspect.h"
 #include "output.h"
 #include "value.h"
 #include "verbs.h"
@@ -41,11 +42,18 @@ static const char *name_of(const char name[PAXLOG_NAME_SIZE])
 	return printable(text("%.*s", PAXLOG_NAME_SIZE, name));
 }
 
-static const char *address_of(const struct paxlog_addr *addr)
+static struct address decode_address(const struct paxlog_addr *addr)
 {
 	struct address address = { .port = le16_to_cpu(addr->port) };
 
 	memcpy(address.ip, addr->ip, sizeof(address.ip));
+	return address;
+}
+
+static const char *address_of(const struct paxlog_addr *addr)
+{
+	struct address address = decode_address(addr);
+
 	return format_address(&address);
 }
 
@@ -55,6 +63,8 @@ static const char *duty_of(const struct paxlog_member *member)
 		return "leaving";
 	if (!member->id)
 		return "invited";
+	if (member->duty == PAXLOG_DUTY_WITNESS)
+		return "witness";
 	return member->duty == PAXLOG_DUTY_VOTER ? "voter" : "learner";
 }
 
@@ -202,6 +212,39 @@ static void run_survey(struct survey *survey, const char *name)
 	if (result)
 		die("cannot inspect %s: %s", disk.path, paxlog_result_text(result));
 	close(survey->fd);
+}
+
+void inspect_state(struct state *state, const char *path)
+{
+	struct survey survey;
+	const struct paxlog_inspection *found = &survey.found;
+
+	run_survey(&survey, path);
+	*state = (struct state){
+		.term = found->term,
+		.last_index = found->last_index,
+		.commit_index = found->commit_index,
+		.first = first_entry(&found->view),
+		.last = last_entry(&found->view),
+		.used = found->used,
+		.capacity = found->settings[PAXLOG_SETTING_CAPACITY],
+		.journal_damaged = found->journal_damaged || found->findings.checkpoint_lost ||
+				   found->archive_blocks_damaged,
+	};
+	memcpy(state->cluster_id, found->super.cluster_id, sizeof(state->cluster_id));
+	snprintf(state->self.name, PAXLOG_NAME_SIZE, "%s", name_of(found->super.name));
+	if (le32_to_cpu(found->super.flags) & PAXLOG_SUPER_WITNESS)
+		state->self.duty = PAXLOG_NL_DUTY_WITNESS;
+	for (size_t i = 0; i < ARRAY_SIZE(found->roster.members); i++) {
+		const struct paxlog_member *member = &found->roster.members[i];
+		struct member *peer = &state->peers[state->peer_count];
+
+		if (!member->serial || member->id == found->super.id)
+			continue;
+		snprintf(peer->name, sizeof(peer->name), "%s", name_of(member->name));
+		peer->address = decode_address(&member->addr);
+		state->peer_count++;
+	}
 }
 
 void verb_inspect(const struct args *args)

@@ -145,6 +145,8 @@ void verb_join(const struct args *args)
 	if (error != TOKEN_OK && error != TOKEN_EMPTY)
 		die_token(error);
 	join.has_token = error == TOKEN_OK;
+	if (join.has_token && join.token.duty == PAXLOG_NL_DUTY_WITNESS)
+		join.format.file_size = PAXLOG_DEVICE_MIN;
 	format_converge(&join.format);
 	await_role(&join.format);
 	format_report(&join.format);

@@ -5,6 +5,7 @@
 
 #include <linux/xxhash.h>
 
+#include "machine/machine.h"
 #include "store/layout.h"
 
 #include "disk.h"
@@ -57,4 +58,25 @@ enum label_kind label_read(const char *path, struct label *label)
 	if (best == LABEL_VALID)
 		decode(label, (void *)block);
 	return best;
+}
+
+static bool holds(uint64_t size, uint64_t entry_bytes, uint64_t snapshot_bytes)
+{
+	struct paxlog_super super = { .entry_max = cpu_to_le32(PAXLOG_ENTRY_MAX) };
+	struct paxlog_layout layout;
+
+	return paxlog_layout_plan(&super, size / PAXLOG_BLOCK_SIZE) &&
+	       paxlog_layout_load(&layout, &super) &&
+	       paxlog_capacity_max(layout.room) >= entry_bytes &&
+	       layout.room >=
+		       entry_bytes + snapshot_bytes + snapshot_bytes / 1024 + PAXLOG_BLOCK_SIZE;
+}
+
+uint64_t label_size_for(uint64_t entry_bytes, uint64_t snapshot_bytes)
+{
+	uint64_t size = PAXLOG_DEVICE_MIN;
+
+	while (!holds(size, entry_bytes, snapshot_bytes))
+		size += 1 << 20;
+	return size;
 }

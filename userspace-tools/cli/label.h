@@ -25,5 +25,7 @@ struct label {
 };
 
 enum label_kind label_read(const char *path, struct label *label);
+/* A size of device that can hold this many bytes of entries' records, and this snapshot. */
+uint64_t label_size_for(uint64_t entry_bytes, uint64_t snapshot_bytes);
 
 #endif

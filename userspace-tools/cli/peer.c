@@ -43,6 +43,7 @@ static void print_token(const struct request *request, const char *name)
 	attr_bytes(at[PAXLOG_A_CLUSTER_ID], token.cluster_id, sizeof(token.cluster_id));
 	attr_bytes(at[PAXLOG_A_KEY], token.key, sizeof(token.key));
 	token.election = attr_number(at[PAXLOG_A_ELECTION]);
+	token.duty = attr_number(at[PAXLOG_A_DUTY]);
 	token.serial = attr_number(at[PAXLOG_A_SERIAL]);
 	attr_string(at[PAXLOG_A_NAME], token.name, sizeof(token.name));
 	token.address = attr_address(at[PAXLOG_A_ADDRESS]);
@@ -75,6 +76,10 @@ void verb_peer_add(const struct args *args)
 	const char *action = text("add %s at %s", name, format_address(&address));
 
 	request_put_address(&request, PAXLOG_A_ADDRESS, &address);
+	if (args->option[OPT_LEARNER] && args->option[OPT_WITNESS])
+		die_usage("a learner does not vote and a witness only votes; choose one");
+	if (args->option[OPT_WITNESS])
+		mnl_attr_put_u32(request.message, PAXLOG_A_DUTY, PAXLOG_NL_DUTY_WITNESS);
 	if (args->option[OPT_LEARNER])
 		mnl_attr_put_u32(request.message, PAXLOG_A_DUTY, PAXLOG_NL_DUTY_LEARNER);
 	invite(&request, name, action);

@@ -44,20 +44,26 @@ static void find_in_phase(struct problems *problems, const struct state *state)
 static void find_in_quorum(struct problems *problems, const struct state *state)
 {
 	unsigned int voters = state->self.voter, reached = voters;
+	bool witness = state->self.duty == PAXLOG_NL_DUTY_WITNESS;
 
 	for (size_t i = 0; i < state->peer_count; i++) {
 		voters += state->peers[i].voter;
 		reached += state->peers[i].voter && state->peers[i].connected;
+		witness |= state->peers[i].duty == PAXLOG_NL_DUTY_WITNESS;
 	}
 	if (state->quorum && *state->leader)
 		return;
-	if (reached > voters / 2)
+	if (reached > voters / 2 && witness && reached < voters)
+		add(problems,
+		    "no leader: the witness backs only a voter with the newest entries; %s",
+		    "bring the missing voter back, or if it is lost for good see 'recover'");
+	else if (reached > voters / 2)
 		add(problems, "no quorum has chosen a leader yet; %s",
 		    "if this lasts, look at the status of the other nodes");
 	else
 		add(problems, "no quorum: %u of %u voters can be reached and %u are needed, %s",
 		    reached, voters, voters / 2 + 1,
-		    "so nothing commits; bring the others back, or mend the network");
+		    "so nothing commits; bring the others back, or else see 'recover'");
 }
 
 static void find_in_disk(struct problems *problems, const struct state *state)
@@ -93,6 +99,9 @@ static void find_in_node(struct problems *problems, const struct state *state)
 		    state->self.name, "another node, and join again");
 	if (state->self.standing == PAXLOG_NL_STANDING_JOINING || state->catch_up_total)
 		add(problems, "this node is still catching up; wait for it");
+	if (registry_is_restoring(state->log))
+		add(problems, "the restore is unfinished, so entries are missing; %s '%s restore'",
+		    "wait for it, or repeat", command);
 	if (guard_hides_device(state->log))
 		add(problems, "%s does not lead to the log; run '%s up'", guard_path(state->log),
 		    command);
@@ -131,6 +140,20 @@ static bool find_in_peer(struct problems *problems, const struct member *peer, c
 	return !peer->connected;
 }
 
+const char *problem_of_rotation(const struct state *state)
+{
+	const char *names = "";
+
+	for (const struct member *peer = state->peers; peer < state->peers + state->peer_count;
+	     peer++)
+		if (peer->id && !peer->has_key)
+			names = text("%s%s%s", names, *names ? ", " : "", peer->name);
+	if (!*names)
+		return "the old key is still accepted, until a leader retires it; wait for that";
+	return text("the old key is still accepted, until the new one reaches %s; %s '%s %s'",
+		    names, "bring each up, or run", command_for(state->log), "peer remove NAME");
+}
+
 void problems_find(struct problems *problems, const struct state *state)
 {
 	bool running = state->phase == PAXLOG_NL_PHASE_RUNNING, missing = false;
@@ -153,6 +176,11 @@ void problems_find(struct problems *problems, const struct state *state)
 	if (missing && *state->refused)
 		add(problems, "%s; if that is a member, check its addresses or replace it",
 		    state->refused);
+	if (state->marking)
+		add(problems, "new entries commit with the witness, and so have fewer copies; %s",
+		    "keep this node up until the other voters are back and have caught up");
+	if (state->rotating)
+		add_text(problems, problem_of_rotation(state));
 	if (state->changing)
 		add(problems, "the voters are being changed; %s",
 		    "this ends once the old and the new ones each have a quorum");

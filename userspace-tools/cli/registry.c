@@ -28,6 +28,11 @@ static const char *tmpfiles_path(const char *log)
 	return text(TMPFILES "/paxlog-%s.conf", log);
 }
 
+static const char *restoring_path(const char *log)
+{
+	return text(REGISTRY "/%s.restoring", log);
+}
+
 bool registry_has(const char *log)
 {
 	return !access(registry_path(log), F_OK);
@@ -110,16 +115,32 @@ bool registry_write(const char *log, const struct registration *registration)
 	return true;
 }
 
+static void remove_file(const char *path)
+{
+	if (!unlink(path))
+		sync_parent(path);
+	else if (errno != ENOENT)
+		die("cannot remove %s: %m", path);
+}
+
 void registry_remove(const char *log)
 {
-	const char *const paths[] = { tmpfiles_path(log), registry_path(log) };
+	remove_file(restoring_path(log));
+	remove_file(tmpfiles_path(log));
+	remove_file(registry_path(log));
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		if (!unlink(paths[i]))
-			sync_parent(paths[i]);
-		else if (errno != ENOENT)
-			die("cannot remove %s: %m", paths[i]);
-	}
+void registry_mark_restoring(const char *log, bool restoring)
+{
+	if (restoring)
+		write_file(restoring_path(log), "");
+	else
+		remove_file(restoring_path(log));
+}
+
+bool registry_is_restoring(const char *log)
+{
+	return !access(restoring_path(log), F_OK);
 }
 
 const char **registry_list(void)

@@ -20,6 +20,9 @@ bool registry_read(const char *log, struct registration *registration);
 /* Durable and atomic. Returns false if it was already so. */
 bool registry_write(const char *log, const struct registration *registration);
 void registry_remove(const char *log);
+/* A durable note that the log holds only part of a backup. */
+void registry_mark_restoring(const char *log, bool restoring);
+bool registry_is_restoring(const char *log);
 /* The registered logs' names, then NULL. Free the array. */
 const char **registry_list(void);
 

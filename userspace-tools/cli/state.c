@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
+#include "disk.h"
 #include "registry.h"
 #include "state.h"
 
@@ -22,6 +23,7 @@ static void decode_member(struct member *member, const struct nlattr *nest)
 	member->connected = at[PAXLOG_A_MEMBER_CONNECTED];
 	member->relayed = at[PAXLOG_A_MEMBER_RELAYED];
 	member->superseded = at[PAXLOG_A_MEMBER_SUPERSEDED];
+	member->has_key = at[PAXLOG_A_MEMBER_HAS_KEY];
 	member->lag = attr_number(at[PAXLOG_A_MEMBER_LAG]);
 	member->silent_us =
 		at[PAXLOG_A_MEMBER_SILENT_US] ? attr_number(at[PAXLOG_A_MEMBER_SILENT_US]) : NEVER;
@@ -36,6 +38,31 @@ static void decode_damage(struct damage *damage, const struct nlattr *nest)
 	attrs_of_nest(&attrs, nest);
 	damage->first = attr_number(attrs.at[PAXLOG_A_DAMAGE_FIRST]);
 	damage->last = attr_number(attrs.at[PAXLOG_A_DAMAGE_LAST]);
+}
+
+static void decode_histogram(struct histogram *histogram, const struct nlattr *nest)
+{
+	const struct nlattr *attr;
+	size_t bucket = 0;
+
+	mnl_attr_for_each_nested(attr, nest) {
+		int type = mnl_attr_get_type(attr);
+
+		if (type == PAXLOG_A_HISTOGRAM_SUM_US)
+			histogram->sum_us = attr_number(attr);
+		if (type == PAXLOG_A_HISTOGRAM_COUNT && bucket < ARRAY_SIZE(histogram->counts))
+			histogram->counts[bucket++] = attr_number(attr);
+	}
+}
+
+static void decode_settings(struct state *state, const struct nlattr *nest)
+{
+	struct attrs attrs;
+
+	attrs_of_nest(&attrs, nest);
+	for (int type = PAXLOG_A_SETTING_HEARTBEAT_MS; type <= PAXLOG_A_SETTING_MAX; type++)
+		if (type != PAXLOG_A_SETTING_PREFERRED)
+			state->settings[type] = attr_number(attrs.at[type]);
 }
 
 static void decode_node(struct state *state, const struct nlattr **at)
@@ -56,6 +83,12 @@ static void decode_cluster(struct state *state, const struct nlattr **at)
 	state->election = attr_number(at[PAXLOG_A_ELECTION]);
 	attr_string(at[PAXLOG_A_LEADER], state->leader, sizeof(state->leader));
 	state->term = attr_number(at[PAXLOG_A_TERM]);
+	state->last_index = attr_number(at[PAXLOG_A_LAST_INDEX]);
+	state->commit_index = attr_number(at[PAXLOG_A_COMMIT_INDEX]);
+	state->last_token = attr_number(at[PAXLOG_A_LAST_TOKEN]);
+	decode_settings(state, at[PAXLOG_A_SETTINGS]);
+	state->rotating = at[PAXLOG_A_ROTATING];
+	state->marking = at[PAXLOG_A_MARKING];
 	state->quorum = at[PAXLOG_A_QUORUM];
 	state->changing = at[PAXLOG_A_CHANGING];
 	state->can_lose = attr_number(at[PAXLOG_A_CAN_LOSE]);
@@ -103,6 +136,10 @@ void state_decode(struct state *state, const struct nlmsghdr *message)
 			decode_member(&state->peers[state->peer_count++], attr);
 		if (type == PAXLOG_A_DAMAGE && state->damage_count < ARRAY_SIZE(state->damage))
 			decode_damage(&state->damage[state->damage_count++], attr);
+		if (type == PAXLOG_A_COMMIT_LATENCY)
+			decode_histogram(&state->commit_latency, attr);
+		if (type == PAXLOG_A_DISK_LATENCY)
+			decode_histogram(&state->disk_latency, attr);
 	}
 }
 
@@ -125,6 +162,13 @@ void state_require(struct state *state, const char *log, const char *action)
 		die("cannot %s: %s", action, registry_explain_down(log));
 }
 
+const char *state_disk(const struct state *state)
+{
+	const char *file = loop_backing_file(state->device_number);
+
+	return file ? file : text("%s", state->device);
+}
+
 const char *standing_name(enum paxlog_nl_standing standing)
 {
 	static const char *const names[] = {
@@ -135,6 +179,7 @@ const char *standing_name(enum paxlog_nl_standing standing)
 		[PAXLOG_NL_STANDING_CANDIDATE] = "candidate",
 		[PAXLOG_NL_STANDING_LEADER] = "leader",
 		[PAXLOG_NL_STANDING_LEAVING] = "leaving",
+		[PAXLOG_NL_STANDING_WITNESS] = "witness",
 	};
 
 	return standing < ARRAY_SIZE(names) ? names[standing] : "unknown";

@@ -20,11 +20,16 @@ struct member {
 	struct address address;
 	enum paxlog_nl_duty duty;
 	enum paxlog_nl_standing standing;
-	bool voter, connected, relayed, superseded;
+	bool voter, connected, relayed, superseded, has_key;
 	uint64_t lag;
 	uint64_t silent_us; /* or NEVER */
 	uint64_t expires_ms;
 	char error[REASON_SIZE];
+};
+
+struct histogram {
+	uint64_t counts[PAXLOG_NL_BUCKETS];
+	uint64_t sum_us;
 };
 
 struct state {
@@ -42,8 +47,9 @@ struct state {
 	size_t peer_count;
 	struct member peers[PAXLOG_MEMBERS_MAX];
 	char leader[PAXLOG_NAME_SIZE];
-	uint64_t term;
-	bool quorum, changing;
+	uint64_t term, last_index, commit_index, last_token;
+	uint64_t settings[PAXLOG_A_SETTING_MAX + 1]; /* those that are numbers */
+	bool quorum, changing, rotating, marking;
 	uint32_t can_lose;
 
 	uint64_t first, last, used, capacity, capacity_max;
@@ -57,6 +63,7 @@ struct state {
 		uint64_t first, last;
 	} damage[DAMAGE_MAX];
 	uint64_t catch_up_done, catch_up_total, verify_done, verify_total;
+	struct histogram commit_latency, disk_latency;
 
 	int listen_errno;
 	char refused[REASON_SIZE];
@@ -68,6 +75,8 @@ bool state_fetch(struct state *state, const char *log);
 /* Ends the command with "cannot @action: ..." if the log is not up. */
 void state_require(struct state *state, const char *log, const char *action);
 
+/* The file or block device that holds the log. */
+const char *state_disk(const struct state *state);
 const char *standing_name(enum paxlog_nl_standing standing);
 const char *phase_name(enum paxlog_nl_phase phase);
 
@@ -78,5 +87,7 @@ struct problems {
 };
 
 void problems_find(struct problems *problems, const struct state *state);
+/* Who keeps the old key from being retired, and what to do. */
+const char *problem_of_rotation(const struct state *state);
 
 #endif

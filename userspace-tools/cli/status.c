@@ -7,7 +7,6 @@
 #include <string.h>
 #include <time.h>
 
-#include "disk.h"
 #include "guard.h"
 #include "output.h"
 #include "registry.h"
@@ -21,13 +20,6 @@ static const char *own_role(const struct state *state)
 {
 	return state->phase == PAXLOG_NL_PHASE_RUNNING ? standing_name(state->self.standing) :
 							 phase_name(state->phase);
-}
-
-static const char *own_disk(const struct state *state)
-{
-	const char *file = loop_backing_file(state->device_number);
-
-	return file ? file : state->device;
 }
 
 /* This node, as a row among its peers. */
@@ -51,6 +43,7 @@ static struct json_object *member_json(const struct member *member)
 	json_put_bool(json, "voter", member->voter);
 	json_put_bool(json, "connected", member->connected);
 	json_put_bool(json, "relayed", member->relayed);
+	json_put_bool(json, "has_key", member->has_key);
 	json_put_number(json, "lag", member->lag);
 	if (member->silent_us == NEVER)
 		json_put_null(json, "last_seen");
@@ -100,7 +93,7 @@ static void print_json(const struct state *state, const struct problems *problem
 	json_put_string(json, "election", election_name(state->election));
 	json_put_string(json, "node", state->self.name);
 	json_put_string(json, "address", format_address(&state->self.address));
-	json_put_string(json, "device", own_disk(state));
+	json_put_string(json, "device", state_disk(state));
 	json_put_string(json, "role", own_role(state));
 	json_put_string(json, "leader", state->leader);
 	json_put_number(json, "term", state->term);
@@ -110,6 +103,7 @@ static void print_json(const struct state *state, const struct problems *problem
 	json_put_number(json, "capacity", state->capacity);
 	json_put_number(json, "capacity_max", state->capacity_max);
 	json_put_bool(json, "quorum", state->quorum);
+	json_put_bool(json, "key_rotating", state->rotating);
 	json_put_number(json, "can_lose", state->can_lose);
 	json_put_snapshot(json, state->has_snapshot, state->snapshot_through, state->snapshot_size);
 	put_disk(json, state);
@@ -170,7 +164,7 @@ static void print_members(const struct state *state)
 
 static void print_summary(const struct state *state)
 {
-	print_field("log", "%s, on %s", state->log, printable(own_disk(state)));
+	print_field("log", "%s, on %s", state->log, printable(state_disk(state)));
 	print_field("cluster", "%s, %s, module %s", format_cluster_id(state->cluster_id),
 		    election_name(state->election), printable(state->version));
 	print_field("node", "%s, %s", printable(state->self.name), own_role(state));

@@ -69,6 +69,7 @@ void token_format(const struct token *token, char text[TOKEN_TEXT_SIZE])
 	put(&bytes, token->cluster_id, sizeof(token->cluster_id));
 	put(&bytes, token->key, sizeof(token->key));
 	put_number(&bytes, token->election, sizeof(token->election));
+	put_number(&bytes, token->duty, sizeof(token->duty));
 	put_number(&bytes, token->serial, sizeof(token->serial));
 	put_number(&bytes, strlen(token->name), 1);
 	put(&bytes, token->name, strlen(token->name));
@@ -173,6 +174,7 @@ static bool take_fields(struct bytes *bytes, struct token *token)
 	take(bytes, token->cluster_id, sizeof(token->cluster_id));
 	take(bytes, token->key, sizeof(token->key));
 	token->election = take_number(bytes, sizeof(token->election));
+	token->duty = take_number(bytes, sizeof(token->duty));
 	token->serial = take_number(bytes, sizeof(token->serial));
 	name_size = take_number(bytes, 1);
 	if (!name_size || name_size >= sizeof(token->name))

@@ -24,6 +24,7 @@ struct token {
 	uint8_t cluster_id[PAXLOG_CLUSTER_ID_SIZE];
 	uint8_t key[PAXLOG_KEY_SIZE];
 	uint8_t election;
+	uint8_t duty; /* only chooses the size of a new file: the cluster says what the duty is */
 	uint32_t serial;
 	char name[PAXLOG_NAME_SIZE];
 	struct address address;

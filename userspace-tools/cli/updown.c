@@ -53,36 +53,17 @@ static void for_chosen_logs(log_step *step, const struct args *args)
 		exit(EXIT_FAILED);
 }
 
-static void choose_disk(struct disk *disk, const char *log, const char *name)
-{
-	struct registration registration;
-
-	if (name) {
-		disk_identify(disk, name);
-		if (!disk->exists)
-			die("cannot use '%s': there is no such file; 'init' and 'join' make one",
-			    name);
-	} else if (registry_read(log, &registration)) {
-		attach_locate(disk, log, &registration);
-	} else {
-		die("cannot bring it up: %s", registry_explain_down(log));
-	}
-}
-
 static void bring_up(const char *log, const struct args *args)
 {
-	const char *name = args->operands[0];
 	struct state state;
 	struct disk disk;
 	bool was_up = state_fetch(&state, log), changed;
 
-	if (was_up && !name) {
-		name = loop_backing_file(state.device_number);
-		name = name ? name : state.device;
-	}
 	if (!was_up && registry_has(log))
 		guard_set(log);
-	choose_disk(&disk, log, name);
+	if (!was_up && !args->operands[0])
+		attach_await_disk(log, args->timeout_ms);
+	attach_choose(&disk, log, args->operands[0]);
 	if (!attach_is_up(&state, log, &disk)) {
 		disk_claim(&disk);
 		attach_open(log, &disk);
@@ -109,6 +90,9 @@ static void check_spare(const char *log, const struct args *args)
 	if (state.self.voter && !state.stop_errno && !(state.quorum && state.can_lose))
 		die("log '%s' cannot spare %s: the others are no quorum; see '%s status'", log,
 		    state.self.name, command_for(log));
+	if (state.marking)
+		die("log '%s' cannot spare %s: only it has the newest entries; see '%s status'",
+		    log, state.self.name, command_for(log));
 	printf("log '%s' can spare %s\n", log, state.self.name);
 }
 

@@ -12,6 +12,7 @@ enum option_id {
 	OPT_ELECTION,
 	OPT_SIZE,
 	OPT_LEARNER,
+	OPT_WITNESS,
 	OPT_ALL,
 	OPT_LINES,
 	OPT_IF_LAST,
@@ -26,6 +27,8 @@ enum option_id {
 	OPT_CHECK,
 	OPT_HEALTHY,
 	OPT_FORGET,
+	OPT_DRY_RUN,
+	OPT_CONFIRM,
 	OPT_FORCE,
 	OPT_TIMEOUT,
 	OPT_LOG,
@@ -52,11 +55,13 @@ void verb_peer_replace(const struct args *args);
 void verb_peer_promote(const struct args *args);
 void verb_peer_set(const struct args *args);
 void verb_transfer(const struct args *args);
+void verb_key_rotate(const struct args *args);
 
 void verb_status(const struct args *args);
 void verb_peer_list(const struct args *args);
 void verb_wait(const struct args *args);
 void verb_monitor(const struct args *args);
+void verb_metrics(const struct args *args);
 
 void verb_append(const struct args *args);
 void verb_propose(const struct args *args);
@@ -69,5 +74,8 @@ void verb_set(const struct args *args);
 void verb_get(const struct args *args);
 void verb_verify(const struct args *args);
 void verb_inspect(const struct args *args);
+void verb_backup(const struct args *args);
+void verb_restore(const struct args *args);
+void verb_recover(const struct args *args);
 
 #endif
