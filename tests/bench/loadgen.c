@@ -14,6 +14,7 @@ static const struct load loads[] = {
 	{ "1024x128", 1024, 128, true, "1,024 in flight, 128 B" },
 	{ "64x16k", 64, 16 << 10, false, "64 writers, 16 KiB" },
 	{ "4x1m", 4, 1 << 20, false, "4 writers, 1 MiB" },
+	{ "handover", 1, 128, false, "1 writer, pause of a handover", true },
 	{},
 };
 

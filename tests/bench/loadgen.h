@@ -16,6 +16,8 @@ struct load {
 	/* One thread keeps them all in flight. Otherwise each has a thread that blocks. */
 	bool async;
 	const char *description;
+	/* Leadership moves meanwhile, and a latency is the longest wait around each move. */
+	bool handover;
 };
 
 /*
@@ -36,6 +38,8 @@ void meter_start(const struct load *load);
 bool meter_running(void);
 /* Records the acknowledgment of an append that began at @start_ns. Any thread may call it. */
 void meter_record(uint64_t start_ns);
+/* Ends one handover: the longest wait since the last call is its pause. */
+void meter_record_pause(void);
 uint64_t meter_acknowledged(void);
 /* Prints entries a second, and the median and 99th percentile of latency in microseconds. */
 void meter_print(void);

@@ -15,10 +15,13 @@
 #define WARM_UP_BYTES (128 << 20)
 #define WINDOW_BYTES (512 << 20)
 #define OVERHEAD_BYTES 64
+#define PAUSES_MAX 256
 
 static uint64_t warm_up_end_ns, warm_up_entries, window_entries;
 static _Atomic uint64_t acknowledged, samples, window_start_ns, window_end_ns;
 static uint64_t *latencies_ns;
+static _Atomic uint64_t longest_ns;
+static uint64_t pauses_ns[PAUSES_MAX], pauses;
 
 uint64_t now_ns(void)
 {
@@ -46,6 +49,8 @@ void meter_record(uint64_t start_ns)
 {
 	uint64_t now = now_ns(), count = ++acknowledged, unset = 0;
 
+	if (now - start_ns > longest_ns)
+		longest_ns = now - start_ns;
 	if (!window_start_ns) {
 		if (now >= warm_up_end_ns || count >= warm_up_entries)
 			atomic_compare_exchange_strong(&window_start_ns, &unset, now);
@@ -55,6 +60,14 @@ void meter_record(uint64_t start_ns)
 		if (now >= window_start_ns + WINDOW_NS || count >= window_entries)
 			atomic_compare_exchange_strong(&window_end_ns, &unset, now);
 	}
+}
+
+void meter_record_pause(void)
+{
+	uint64_t pause_ns = atomic_exchange(&longest_ns, 0);
+
+	if (window_start_ns && pauses < PAUSES_MAX)
+		pauses_ns[pauses++] = pause_ns;
 }
 
 uint64_t meter_acknowledged(void)
@@ -71,7 +84,9 @@ static int compare(const void *left, const void *right)
 
 void meter_print(void)
 {
-	qsort(latencies_ns, samples, sizeof(*latencies_ns), compare);
+	uint64_t *times_ns = pauses ? pauses_ns : latencies_ns, count = pauses ? pauses : samples;
+
+	qsort(times_ns, count, sizeof(*times_ns), compare);
 	printf("%.1f\t%.0f\t%.0f\n", (double)samples * NS_PER_S / (window_end_ns - window_start_ns),
-	       latencies_ns[samples / 2] / 1e3, latencies_ns[samples * 99 / 100] / 1e3);
+	       times_ns[count / 2] / 1e3, times_ns[count * 99 / 100] / 1e3);
 }

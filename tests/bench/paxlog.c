@@ -5,11 +5,14 @@
 #include <fcntl.h>
 #include <liburing.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "loadgen.h"
+
+#define HANDOVER_GAP_US 200000
 
 static const char *device;
 static size_t entry_bytes;
@@ -60,6 +63,31 @@ static void run_blocking(unsigned int writers)
 	free(threads);
 }
 
+static void run_handovers(void)
+{
+	char command[128];
+	pthread_t writer;
+
+	snprintf(command, sizeof(command), "exec paxlog -L %s transfer >/dev/null",
+		 strchr(device, '-') + 1);
+	errno = pthread_create(&writer, NULL, blocking_writer, NULL);
+	if (errno)
+		err(1, "pthread_create");
+	while (meter_running()) {
+		uint64_t acknowledged;
+
+		if (system(command))
+			errx(1, "%s failed", command);
+		/* The write that the handover held up must have ended. */
+		acknowledged = meter_acknowledged();
+		do {
+			usleep(HANDOVER_GAP_US);
+		} while (meter_running() && meter_acknowledged() == acknowledged);
+		meter_record_pause();
+	}
+	pthread_join(writer, NULL);
+}
+
 static void run_async(unsigned int depth)
 {
 	int fd = open_device(device, O_WRONLY);
@@ -97,7 +125,9 @@ static void paxlog_run(const struct load *load, char **targets)
 	entry_bytes = load->entry_bytes;
 	entry = memset(allocate(1, entry_bytes), 'x', entry_bytes);
 	meter_start(load);
-	if (load->async)
+	if (load->handover)
+		run_handovers();
+	else if (load->async)
 		run_async(load->depth);
 	else
 		run_blocking(load->depth);
