@@ -1,0 +1,70 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# usage: tests/soak/boot.sh install|renamed|moduleless
+#
+# Three boots of one machine under systemd. Its logs default, b and c form a cluster.
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/../selftests/lib.sh"
+
+install_and_write()
+{
+	systemctl enable --now paxlog
+	paxlog init /dev/vda --node a --size 32M
+	paxlog peer add b 127.0.0.1:7702 | paxlog -L b join /dev/vdb --size 32M
+	paxlog peer add c 127.0.0.1:7703 | paxlog -L c join /dev/vdc --size 32M
+	echo before >/dev/paxlog
+	cp -a --parents /etc/paxlog /etc/tmpfiles.d/paxlog-* \
+		/etc/systemd/system/multi-user.target.wants/paxlog.service /share/root
+}
+
+log_has_returned()
+{
+	assert_equal systemd "$(</proc/1/comm)"
+	systemctl is-active paxlog
+	paxlog wait --healthy
+	node_shows default '.node == "a" and .device == "/dev/vdc"'
+	echo after >/dev/paxlog
+	assert_equal $'before\nafter' "$(paxlog -L b read)"
+}
+
+group_may_write()
+{
+	udevadm settle
+	assert_equal "660 root paxlog" "$(stat -c '%a %U %G' /dev/paxlog)"
+	setpriv --reuid nobody --regid paxlog --clear-groups sh -c 'echo group >/dev/paxlog'
+}
+
+# An election would take a minute, or follow the closing of the links.
+stop_hands_over()
+{
+	mv /etc/paxlog/[bc].conf /run
+	paxlog set election-timeout=60s
+	paxlog transfer a
+	systemctl stop paxlog
+	node_shows b '.leader == "b" or .leader == "c"'
+	assert_fails 1 "No such device" bash -c 'echo x >/dev/paxlog'
+}
+
+write_fails_without_the_module()
+{
+	assert_fails 1 "not found" modprobe paxlog
+	systemctl is-failed paxlog
+	systemctl is-active paxlog-down
+	assert_fails 1 "No such device" bash -c 'echo x >/dev/paxlog'
+	[[ -c /dev/paxlog ]]
+}
+
+case $1 in
+install)
+	check "the unit is enabled, and a cluster is made" install_and_write
+	;;
+renamed)
+	check "the log returns after a reboot that renames its disks" log_has_returned
+	check "udev gives the device to the group paxlog" group_may_write
+	check "stopping the unit hands leadership over" stop_hands_over
+	;;
+moduleless)
+	check "a write fails when the module is missing" write_fails_without_the_module
+	;;
+esac
+finish
