@@ -10,6 +10,7 @@
 
 #define HELD_MAX 64
 #define SILENT_HEARTBEATS 3
+#define WITNESS_RELAY_US (8 * PAXLOG_PING_US)
 
 #define for_each_peer(peer, r)                             \
 	for (struct paxlog_peer *peer = (r)->router.peers; \
@@ -301,6 +302,18 @@ bool paxlog_router_receive(struct paxlog_replica *r, struct paxlog_packet **pack
 	return true;
 }
 
+/* A witness has a thin link, so it carries no entries for a member that may only be busy. */
+static bool needs_relay(const struct paxlog_replica *r, u64 id, u64 relay)
+{
+	const struct paxlog_config *config = &r->consensus.config;
+	const struct paxlog_peer *peer = paxlog_router_find(r, id);
+	int slot = paxlog_config_slot(config, relay);
+
+	if (peer && peer->linked && slot >= 0 && (le16_to_cpu(config->witnesses) & BIT(slot)))
+		return r->now_us - peer->answered_us > WITNESS_RELAY_US && silent(r, peer);
+	return !peer || silent(r, peer);
+}
+
 static void look_for_detours(struct paxlog_replica *r)
 {
 	const struct paxlog_config *config = &r->consensus.config;
@@ -308,9 +321,8 @@ static void look_for_detours(struct paxlog_replica *r)
 
 	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++) {
 		u64 id = le64_to_cpu(config->id[slot]);
-		const struct paxlog_peer *peer = paxlog_router_find(r, id);
 
-		if (relay && id && id != r->id && id != relay && (!peer || silent(r, peer)))
+		if (relay && id && id != r->id && id != relay && needs_relay(r, id, relay))
 			ping(r, PAXLOG_MSG_PING, relay, id);
 	}
 }
