@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-paxlog-dirs := kmod $(addprefix kmod/,api node replica consensus store machine wire base)
+paxlog-dirs := kmod $(addprefix kmod/,api node fence replica consensus store machine wire base)
 ifeq ($(PAXLOG_KUNIT),y)
 paxlog-dirs += tests/kunit
 endif

@@ -118,10 +118,12 @@ struct paxlog_payload {
  * @last: out: the number of the last entry; with ECANCELED, that of the log's last
  * @outcome: out: PAXLOG_APPENDED_*
  * @reserved: zero
+ * @token: of a lock that must still be held, on any node
  *
  * Repeating a producer's append succeeds with the original numbers, before @if_last is looked at.
  *
  * ECANCELED  @if_last is not the log's last entry
+ * ESTALE     @token is not held
  * EILSEQ     @producer_seq leaves a gap
  * EIDRM      the log has forgotten the producer, or that append of it
  */
@@ -136,11 +138,13 @@ struct paxlog_append {
 	__aligned_u64 first;
 	__aligned_u64 last;
 	__u32 outcome;
-	__u32 reserved[5];
+	__u32 reserved[3];
+	__aligned_u64 token;
 };
 
 #define PAXLOG_APPEND_IF_LAST 0x1U
 #define PAXLOG_APPEND_PRODUCER 0x2U
+#define PAXLOG_APPEND_TOKEN 0x4U
 
 #define PAXLOG_APPENDED_BEFORE 0x1U /* the producer repeated itself: nothing was added */
 
@@ -190,6 +194,116 @@ struct paxlog_snapshot_data {
 struct paxlog_reason {
 	char text[128];
 };
+
+/**
+ * struct paxlog_lock_request - a cluster-wide lock, first come first served
+ * @name: 1 or more bytes and a NUL
+ * @flags: PAXLOG_LOCK_*
+ * @wait_ms: with PAXLOG_LOCK_TIMED, how long to wait behind others; 0 only tries
+ * @kill_fd: with PAXLOG_LOCK_CGROUP, a cgroup.kill that is open for writing
+ * @reserved: zero
+ * @token: out: greater than that of every earlier holder that this one excludes
+ *
+ * The ioctl returns a close-on-exec descriptor, and the lock ends with its last close.
+ *
+ * When a quarter of this node's lease is left, the calling process gets SIGTERM and the descriptor
+ * POLLPRI. Before the lease ends, the cgroup is killed, or else that process, and the descriptor
+ * gets POLLHUP. The last close also kills the cgroup, and the lock lasts until that is empty.
+ *
+ * EAGAIN        another holds it, and the wait is over
+ * EHOSTUNREACH  no quorum; the lock is not held
+ * EINTR         a signal ended the wait
+ * ENOLCK        the cluster, or this user, has too many locks
+ * ESHUTDOWN     this machine has been fenced
+ */
+struct paxlog_lock_request {
+	char name[PAXLOG_LOCK_NAME_SIZE];
+	__u32 flags;
+	__u32 wait_ms;
+	__s32 kill_fd;
+	__u32 reserved[3];
+	__aligned_u64 token;
+};
+
+#define PAXLOG_LOCK_SHARED 0x1U
+#define PAXLOG_LOCK_TIMED 0x2U
+#define PAXLOG_LOCK_CGROUP 0x4U
+#define PAXLOG_LOCK_QUEUED 0x8U /* only in struct paxlog_lock_info: not yet held */
+
+/* One holder or waiter. @pid is as its own node's first namespace sees it, and 0 for a module. */
+struct paxlog_lock_info {
+	char name[PAXLOG_LOCK_NAME_SIZE];
+	char node[PAXLOG_NAME_SIZE];
+	__aligned_u64 token;
+	__u32 pid;
+	__u32 flags;
+};
+
+/**
+ * struct paxlog_lock_list - some holders and waiters, in the order of their tokens
+ * @locks: pointer to @count of struct paxlog_lock_info
+ * @after: the last token that the previous call gave, or 0
+ * @count: in: the room; out: how many were given, and 0 at the end
+ * @reserved: zero
+ */
+struct paxlog_lock_list {
+	__aligned_u64 locks;
+	__aligned_u64 after;
+	__u32 count;
+	__u32 reserved;
+};
+
+enum paxlog_fence_action {
+	PAXLOG_FENCE_DO_ARM, /* starts the watchdog at @text, which the log has armed soon after */
+	PAXLOG_FENCE_DO_DISARM,
+	PAXLOG_FENCE_DO_PAUSE,
+	PAXLOG_FENCE_DO_RESUME,
+	PAXLOG_FENCE_DO_NODE, /* returns once the member named in @text must have reset */
+};
+
+/**
+ * struct paxlog_fence - needs CAP_SYS_ADMIN
+ * @action: an enum paxlog_fence_action
+ * @seconds: to arm. In: the timeout wanted; out: the one that the watchdog has.
+ * @scratch: the kernel's
+ * @reserved: zero
+ * @text: in: see @action; out: the cause of a failure, or empty
+ */
+struct paxlog_fence {
+	__u32 action;
+	__u32 seconds;
+	__s32 scratch;
+	__u32 reserved;
+	char text[128];
+};
+
+enum paxlog_fence_state {
+	PAXLOG_FENCE_UNARMED,
+	PAXLOG_FENCE_ARMED,
+	PAXLOG_FENCE_UNDER_WAY,
+	PAXLOG_FENCE_FENCED, /* its watchdog has fired, and it has not been back since */
+};
+
+struct paxlog_fence_member {
+	char name[PAXLOG_NAME_SIZE];
+	__u32 state;
+	__u32 watchdog_ms;
+	__u32 locks; /* held or waited for */
+	__u32 reserved;
+};
+
+/* This node comes first among the @count @members. */
+struct paxlog_fence_status {
+	__u32 flags;
+	__u32 lease_ms;
+	__u32 count;
+	__u32 reserved;
+	struct paxlog_fence_member members[PAXLOG_MEMBERS_MAX];
+};
+
+#define PAXLOG_FENCE_IS_PAUSED 0x1U
+#define PAXLOG_FENCE_HAS_WATCHDOG 0x2U /* this node runs one */
+#define PAXLOG_FENCE_IS_ENFORCED 0x4U /* and feeds it only while its lease holds */
 
 #define PAXLOG_IOC_MAGIC 0xB9
 
@@ -245,5 +359,13 @@ struct paxlog_reason {
  */
 #define PAXLOG_IOC_SNAPSHOT_OPEN _IOR(PAXLOG_IOC_MAGIC, 0x5b, struct paxlog_snapshot_info)
 #define PAXLOG_IOC_SNAPSHOT_READ _IOWR(PAXLOG_IOC_MAGIC, 0x5c, struct paxlog_snapshot_data)
+
+/* [w] */
+#define PAXLOG_IOC_LOCK _IOWR(PAXLOG_IOC_MAGIC, 0x60, struct paxlog_lock_request)
+/* [r] */
+#define PAXLOG_IOC_LOCK_LIST _IOWR(PAXLOG_IOC_MAGIC, 0x61, struct paxlog_lock_list)
+/* [w] */
+#define PAXLOG_IOC_FENCE _IOWR(PAXLOG_IOC_MAGIC, 0x68, struct paxlog_fence)
+#define PAXLOG_IOC_FENCE_STATUS _IOR(PAXLOG_IOC_MAGIC, 0x69, struct paxlog_fence_status)
 
 #endif

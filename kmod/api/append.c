@@ -8,10 +8,13 @@ static int check_arguments(const struct paxlog_append *append)
 {
 	size_t name_length = strnlen(append->producer, sizeof(append->producer));
 
-	if ((append->flags & ~(PAXLOG_APPEND_IF_LAST | PAXLOG_APPEND_PRODUCER)) ||
+	if ((append->flags &
+	     ~(PAXLOG_APPEND_IF_LAST | PAXLOG_APPEND_PRODUCER | PAXLOG_APPEND_TOKEN)) ||
 	    memchr_inv(append->reserved, 0, sizeof(append->reserved)))
 		return -EINVAL;
 	if (!(append->flags & PAXLOG_APPEND_IF_LAST) && append->if_last)
+		return -EINVAL;
+	if (!(append->flags & PAXLOG_APPEND_TOKEN) && append->token)
 		return -EINVAL;
 	if (append->flags & PAXLOG_APPEND_PRODUCER) {
 		if (!append->producer_seq || !name_length ||
@@ -48,6 +51,9 @@ static void put_condition(struct paxlog_op_condition *condition, const struct pa
 		flags |= PAXLOG_IF_LAST;
 	if (append->flags & PAXLOG_APPEND_PRODUCER)
 		flags |= PAXLOG_IF_PRODUCER;
+	if (append->flags & PAXLOG_APPEND_TOKEN)
+		flags |= PAXLOG_IF_TOKEN;
+	condition->token = cpu_to_le64(append->token);
 	condition->flags = cpu_to_le64(flags);
 	condition->last = cpu_to_le64(append->if_last);
 	condition->producer_seq = cpu_to_le64(append->producer_seq);

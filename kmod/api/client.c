@@ -5,6 +5,7 @@
 #include "api/instance.h"
 #include "api/paxlog_kernel.h"
 #include "api/reader.h"
+#include "node/hold.h"
 #include "node/job.h"
 
 #define SHORT_OF_MEMORY_PAUSE (HZ / 10)
@@ -207,3 +208,32 @@ void paxlog_subscription_cancel(struct paxlog_subscription *subscription)
 	kfree(subscription);
 }
 EXPORT_SYMBOL_GPL(paxlog_subscription_cancel);
+
+struct paxlog_hold *paxlog_client_lock(struct paxlog_client *client, const char *name, bool shared,
+				       long wait, void (*lost)(void *context), void *context,
+				       u64 *token)
+{
+	u8 flags = (shared ? PAXLOG_CLAIM_SHARED : 0) | (wait ? 0 : PAXLOG_CLAIM_TRY);
+	struct paxlog_hold *hold = paxlog_hold_create(&client->log->node, name, flags);
+	enum paxlog_result result;
+	int err;
+
+	if (IS_ERR(hold))
+		return hold;
+	hold->lost = lost;
+	hold->context = context;
+	err = paxlog_hold_acquire(hold, 0, wait, &result);
+	if (err) {
+		paxlog_hold_put(hold);
+		return ERR_PTR(err);
+	}
+	*token = hold->lock.token;
+	return hold;
+}
+EXPORT_SYMBOL_GPL(paxlog_client_lock);
+
+void paxlog_client_unlock(struct paxlog_hold *hold)
+{
+	paxlog_hold_release(hold, true);
+}
+EXPORT_SYMBOL_GPL(paxlog_client_unlock);

@@ -62,5 +62,10 @@ int paxlog_file_snapshot_commit(struct paxlog_file *file);
 int paxlog_file_snapshot_open(struct paxlog_file *file, struct paxlog_snapshot_info *info);
 int paxlog_file_snapshot_read(struct paxlog_file *file, struct paxlog_snapshot_data *data);
 void paxlog_file_snapshot_release(struct paxlog_file *file);
+int paxlog_file_list_locks(struct paxlog_file *file, struct paxlog_lock_list *list);
+/* These three copy their own. */
+int paxlog_file_lock(struct paxlog_file *file, struct paxlog_lock_request __user *user);
+int paxlog_file_fence(struct paxlog_file *file, struct paxlog_fence __user *user);
+int paxlog_file_fence_status(struct paxlog_file *file, struct paxlog_fence_status __user *user);
 
 #endif

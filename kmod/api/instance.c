@@ -158,6 +158,16 @@ static void unlist(struct paxlog_instance *log)
 	paxlog_instance_put(log);
 }
 
+const char *paxlog_instance_try_stop(struct paxlog_instance *log, bool force)
+{
+	const char *objection;
+
+	mutex_lock(&log->lock);
+	objection = paxlog_node_try_stop(&log->node, force);
+	mutex_unlock(&log->lock);
+	return objection;
+}
+
 int paxlog_instance_remove(struct paxlog_instance *log, long timeout)
 {
 	bool first;
@@ -194,4 +204,15 @@ void paxlog_instances_remove(void)
 			pr_warn_once("%s: waiting for %s to answer\n", log->name, log->disk_path);
 		paxlog_instance_put(log);
 	}
+}
+
+bool paxlog_instances_busy(void)
+{
+	bool busy = false;
+
+	mutex_lock(&table_lock);
+	for (unsigned int slot = 0; slot < PAXLOG_LOGS_MAX; slot++)
+		busy |= table[slot] && paxlog_warden_busy(&table[slot]->node);
+	mutex_unlock(&table_lock);
+	return busy;
 }

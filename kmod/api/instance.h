@@ -38,12 +38,16 @@ struct paxlog_instance *paxlog_instance_create(const char *name, const char *pat
 /* Starts the replica. Nothing is formatted unless the port is free; @text may say why not. */
 int paxlog_instance_start(struct paxlog_instance *log, const struct paxlog_params *params,
 			  char text[PAXLOG_NET_TEXT_SIZE]);
+/* As paxlog_node_try_stop(). */
+const char *paxlog_instance_try_stop(struct paxlog_instance *log, bool force);
 /*
  * Stops the log, releases all that it holds and unlists it. Returns 1 if this call did so, 0 if
  * another did, and -ETIME or -EINTR if the disk has not answered: the log then stays listed.
  */
 int paxlog_instance_remove(struct paxlog_instance *log, long timeout);
 void paxlog_instances_remove(void);
+/* Whether any log holds a lock or runs a watchdog. */
+bool paxlog_instances_busy(void);
 
 /* Each returns a reference, or NULL. */
 struct paxlog_instance *paxlog_instance_find(const char *name);

@@ -10,6 +10,7 @@ union argument {
 	struct paxlog_reason reason;
 	struct paxlog_append append;
 	struct paxlog_trim trim;
+	struct paxlog_lock_list lock_list;
 	struct paxlog_snapshot_info snapshot_info;
 	struct paxlog_snapshot_data snapshot_data;
 };
@@ -189,6 +190,9 @@ static int dispatch(struct file *filp, unsigned int cmd, union argument *arg)
 	case PAXLOG_IOC_SNAPSHOT_OPEN:
 	case PAXLOG_IOC_SNAPSHOT_READ:
 		return filp->f_mode & FMODE_READ ? snapshot_ioctl(file, cmd, arg) : -EBADF;
+	case PAXLOG_IOC_LOCK_LIST:
+		return filp->f_mode & FMODE_READ ? paxlog_file_list_locks(file, &arg->lock_list) :
+						   -EBADF;
 	case PAXLOG_IOC_APPEND:
 	case PAXLOG_IOC_TRIM:
 	case PAXLOG_IOC_SNAPSHOT_BEGIN:
@@ -208,6 +212,14 @@ long paxlog_file_ioctl(struct file *filp, unsigned int cmd, unsigned long user_a
 	union argument arg;
 	int err;
 
+	if ((cmd == PAXLOG_IOC_LOCK || cmd == PAXLOG_IOC_FENCE) && !(filp->f_mode & FMODE_WRITE))
+		return -EBADF;
+	if (cmd == PAXLOG_IOC_LOCK)
+		return paxlog_file_lock(filp->private_data, user);
+	if (cmd == PAXLOG_IOC_FENCE)
+		return paxlog_file_fence(filp->private_data, user);
+	if (cmd == PAXLOG_IOC_FENCE_STATUS)
+		return paxlog_file_fence_status(filp->private_data, user);
 	if (_IOC_TYPE(cmd) != PAXLOG_IOC_MAGIC || size > sizeof(arg))
 		return -ENOTTY;
 	if (user_arg && (cmd == PAXLOG_IOC_CLEAR_ERROR || cmd == PAXLOG_IOC_SNAPSHOT_COMMIT))

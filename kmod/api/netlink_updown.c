@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PAXLOG_CMD_UP and PAXLOG_CMD_DOWN. */
+#include <linux/file.h>
 #include <linux/random.h>
+#include <linux/uuid.h>
 
 #include "api/netlink.h"
 
@@ -84,6 +86,20 @@ static int draw_randomness(struct paxlog_params *params)
 		get_random_bytes(params->key, sizeof(params->key));
 	}
 	return 0;
+}
+
+/* No exported call gives it. A fence bars it, so it must outlast this module. */
+static int get_boot_id(struct paxlog_params *params)
+{
+	struct file *file = filp_open("/proc/sys/kernel/random/boot_id", O_RDONLY, 0);
+	char text[UUID_STRING_LEN + 1] = "";
+	loff_t position = 0;
+
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	kernel_read(file, text, UUID_STRING_LEN, &position);
+	fput(file);
+	return uuid_parse(text, (uuid_t *)params->boot_id);
 }
 
 static int get_size(struct paxlog_command *command)
@@ -244,6 +260,10 @@ int paxlog_netlink_up(struct paxlog_command *command)
 	err = draw_randomness(&command->params);
 	if (err)
 		return paxlog_command_refuse(command, err, "interrupted while waiting for entropy");
+	err = get_boot_id(&command->params);
+	if (err)
+		return paxlog_command_refuse(command, err,
+					     "cannot read the boot id; is /proc mounted?");
 
 	log = paxlog_instance_create(command->log_name, path, genl_info_net(command->info),
 				     paxlog_netlink_announce_change, &why);
@@ -279,14 +299,19 @@ static void hand_over(struct paxlog_command *command)
 
 int paxlog_netlink_down(struct paxlog_command *command)
 {
+	bool force = command->info->attrs[PAXLOG_A_FORCE];
+	const char *objection;
 	int err;
 
 	if (!command->log) {
 		command->unchanged = true;
 		return 0;
 	}
-	if (!command->info->attrs[PAXLOG_A_FORCE])
+	if (!force && !paxlog_node_objection(&command->log->node, false))
 		hand_over(command);
+	objection = paxlog_instance_try_stop(command->log, force);
+	if (objection)
+		return paxlog_command_refuse(command, -EBUSY, objection);
 	err = take_down(command->log, paxlog_command_timeout(command));
 	if (err)
 		return paxlog_command_refuse(command, -EBUSY,

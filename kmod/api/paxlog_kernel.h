@@ -14,6 +14,7 @@
 #include <linux/types.h>
 
 struct paxlog_client;
+struct paxlog_hold;
 struct paxlog_subscription;
 
 /**
@@ -72,5 +73,17 @@ struct paxlog_subscription *paxlog_client_subscribe(struct paxlog_client *client
 						    void *context);
 /* Returns once no callback is running, and frees the subscription. */
 void paxlog_subscription_cancel(struct paxlog_subscription *subscription);
+
+/*
+ * Takes a cluster-wide lock, waiting up to @wait jiffies behind others; 0 only tries. The errors
+ * are those of PAXLOG_IOC_LOCK. If the node's lease ends, @lost is called once, before the lock can
+ * move. It must not sleep or call into paxlog, and must at once stop all use of what the lock
+ * guards. Unlock it in either case, before closing the client.
+ */
+struct paxlog_hold *paxlog_client_lock(struct paxlog_client *client, const char *name, bool shared,
+				       long wait, void (*lost)(void *context), void *context,
+				       u64 *token);
+/* After this, @lost is not called. */
+void paxlog_client_unlock(struct paxlog_hold *hold);
 
 #endif

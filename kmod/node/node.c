@@ -39,7 +39,12 @@ int paxlog_node_open(struct paxlog_node *node, const char *path, struct net *ns,
 	node->net = paxlog_net_create(ns, &paxlog_worker_net_ops, node);
 	if (!node->net)
 		goto destroy_workqueue;
+	if (paxlog_warden_open(node))
+		goto destroy_net;
 	return 0;
+
+destroy_net:
+	paxlog_net_destroy(node->net);
 
 destroy_workqueue:
 	destroy_workqueue(node->workqueue);
@@ -127,6 +132,27 @@ void paxlog_node_stop(struct paxlog_node *node)
 	paxlog_node_call(node, stop_replica, NULL);
 }
 
+const char *paxlog_node_objection(struct paxlog_node *node, bool force)
+{
+	if (READ_ONCE(node->warden.watchdog))
+		return "its watchdog would reset this machine; disarm it first";
+	if (!force && paxlog_warden_busy(node))
+		return "locks are held here; end their holders, or force it to kill them";
+	return NULL;
+}
+
+const char *paxlog_node_try_stop(struct paxlog_node *node, bool force)
+{
+	const char *objection;
+
+	mutex_lock(&node->warden.arm_lock);
+	objection = paxlog_node_objection(node, force);
+	if (!objection)
+		paxlog_node_stop(node);
+	mutex_unlock(&node->warden.arm_lock);
+	return objection;
+}
+
 static bool has_stopped(struct paxlog_node *node)
 {
 	bool stopped;
@@ -156,6 +182,7 @@ void paxlog_node_close(struct paxlog_node *node)
 	/* The last round empties the inbox. It may still arm the timer and wake readers. */
 	destroy_workqueue(node->workqueue);
 	timer_delete_sync(&node->timer);
+	paxlog_warden_close(node);
 	cancel_delayed_work_sync(&node->wake_work);
 	paxlog_net_destroy(node->net);
 	paxlog_bdev_close(&node->disk);

@@ -32,6 +32,7 @@
 #include "node/bdev.h"
 #include "node/histogram.h"
 #include "node/net.h"
+#include "node/warden.h"
 #include "replica/replica.h"
 
 struct paxlog_node {
@@ -47,6 +48,7 @@ struct paxlog_node {
 	void (*changed)(struct paxlog_node *node);
 
 	struct paxlog_budget budget; /* of jobs */
+	struct paxlog_warden warden;
 
 	/* The inbox, and the fields down to @disk_readers. Each may be peeked at without it. */
 	spinlock_t lock;
@@ -121,6 +123,10 @@ int paxlog_node_wait_listening(struct paxlog_node *node, char text[PAXLOG_NET_TE
 int paxlog_node_wait_phase(struct paxlog_node *node, enum paxlog_phase phase, long timeout);
 /* Any number of times. */
 void paxlog_node_stop(struct paxlog_node *node);
+/* Why it must not be stopped, or NULL. With @force, locks are no reason: their holders die. */
+const char *paxlog_node_objection(struct paxlog_node *node, bool force);
+/* Stops it unless there is an objection, which it returns. */
+const char *paxlog_node_try_stop(struct paxlog_node *node, bool force);
 /* Returns 0, -ETIME or -EINTR. A healthy disk is waited for even after a fatal signal. */
 int paxlog_node_wait_stopped(struct paxlog_node *node, long timeout);
 void paxlog_node_close(struct paxlog_node *node);

@@ -151,6 +151,8 @@ void paxlog_locks_stop(struct paxlog_replica *r)
 	list_for_each_entry_safe(lock, next, &r->holder.locks, link)
 		if (lock->state == PAXLOG_LOCK_WAITING)
 			finish(r, lock, r->stopped_by);
+		else
+			list_del_init(&lock->link);
 }
 
 void paxlog_replica_lock(struct paxlog_replica *r, struct paxlog_lock *lock)

@@ -42,7 +42,7 @@ enum paxlog_lock_state {
 	PAXLOG_LOCK_DONE, /* released or refused: the replica has let go of it */
 };
 
-/* The host owns it, and keeps it from paxlog_replica_lock() until it is PAXLOG_LOCK_DONE. */
+/* The host owns it, and keeps it until it is PAXLOG_LOCK_DONE or the replica has stopped. */
 struct paxlog_lock {
 	char name[PAXLOG_LOCK_NAME_SIZE];
 	u32 pid; /* only to be shown */
@@ -195,7 +195,7 @@ struct paxlog_status {
 	u32 locks, locks_max;
 	u64 last_token;
 	struct paxlog_tenure tenure;
-	bool barred; /* this boot was fenced, and will get no other lease */
+	bool barred; /* this boot's fence has been confirmed, and it will get no other lease */
 	bool full; /* the last append was refused for lack of space, and nothing was freed since */
 	bool quorum;
 	bool fence_paused;

@@ -104,6 +104,7 @@ static void describe_members(const struct paxlog_replica *r, struct paxlog_statu
 	status->last_token = r->machine->ledger.tokens;
 	status->locks = r->machine->locks.count;
 	status->locks_max = r->machine->locks_max;
+	status->barred = r->holder.barred && status->self.fenced;
 	status->rotating = paxlog_roster_rotating(roster);
 }
 
@@ -148,7 +149,7 @@ void paxlog_replica_status(const struct paxlog_replica *r, struct paxlog_status 
 	status->disk_latency_us = r->store.disk.latency_us;
 	status->view = r->view;
 	status->tenure = r->holder.tenure;
-	status->barred = r->holder.barred;
+
 	if (!r->machine)
 		return;
 

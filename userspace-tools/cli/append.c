@@ -36,6 +36,10 @@ static void parse_condition(struct paxlog_condition *condition, const struct arg
 		condition->flags |= PAXLOG_APPEND_IF_LAST;
 		condition->if_last = parse_number("--if-last", option[OPT_IF_LAST], 0);
 	}
+	if (option[OPT_TOKEN]) {
+		condition->flags |= PAXLOG_APPEND_TOKEN;
+		condition->token = parse_number("--token", option[OPT_TOKEN], 1);
+	}
 	if (!option[OPT_PRODUCER] && !option[OPT_SEQ] && !option[OPT_SINCE])
 		return;
 	if (!option[OPT_PRODUCER] || !option[OPT_SEQ])
@@ -144,6 +148,10 @@ static uint64_t append_once(struct device *device, const struct paxlog_condition
 	uint64_t last = 0;
 	int err = paxlog_append_batch(device->fd, batch.entries, batch.count, condition, &last);
 
+	if (err == -ESTALE)
+		die_with(EXIT_CONDITION,
+			 "not appended: the lock with token %" PRIu64 " is not held",
+			 condition->token);
 	if (err == -ECANCELED)
 		die_with(EXIT_CONDITION,
 			 "not appended: the last entry is %" PRIu64 ", not %" PRIu64 "; %s", last,

@@ -21,7 +21,7 @@ static const char *explain_absence(const char *log)
 		    command_for(log));
 }
 
-static const char *explain(const struct device *device, int error)
+const char *device_explain(const struct device *device, int error)
 {
 	const char *command = command_for(device->log);
 	struct paxlog_reason reason;
@@ -57,7 +57,7 @@ void device_check(const struct device *device, ssize_t result)
 			 "outcome unknown: the request to %s may still take effect; %s",
 			 device->action, "look at the log before repeating it");
 	if (result < 0)
-		die("cannot %s: %s", device->action, explain(device, -result));
+		die("cannot %s: %s", device->action, device_explain(device, -result));
 }
 
 void device_open(struct device *device, const struct args *args, int flags, const char *action)

@@ -14,6 +14,7 @@ struct device {
 
 /* Applies --timeout. */
 void device_open(struct device *device, const struct args *args, int flags, const char *action);
+const char *device_explain(const struct device *device, int error);
 /* If a library call's @result is an error, ends the command with the exit status that fits. */
 void device_check(const struct device *device, ssize_t result);
 /* Takes the barrier, unless --stale was given. */

@@ -30,6 +30,7 @@ static const struct {
 	[OPT_PRODUCER] = { "producer", "ID", "with --seq: repeating it appends nothing" },
 	[OPT_SEQ] = { "seq", "N", "the producer's count: 1, 2, 3, ..." },
 	[OPT_SINCE] = { "since", "N", "an entry from just before the producer began" },
+	[OPT_TOKEN] = { "token", "T", "only while the lock with this token is held" },
 	[OPT_FROM] = { "from", "N", "start at entry N (the oldest)" },
 	[OPT_COUNT] = { "count", "N", "stop after N entries" },
 	[OPT_FOLLOW] = { "follow", NULL, "wait for new entries" },
@@ -40,6 +41,7 @@ static const struct {
 	[OPT_FORGET] = { "forget", NULL, "also unregister the log; its device is kept" },
 	[OPT_DRY_RUN] = { "dry-run", NULL, "only show this copy, and who would be dropped" },
 	[OPT_CONFIRM] = { "confirm", "CLUSTER-ID", "go ahead with this cluster" },
+	[OPT_DISARM] = { "disarm", NULL, "first disarm, until the log is next up" },
 	[OPT_FORCE] = { "force", NULL, "skip the safeguard" },
 	[OPT_TIMEOUT] = { "timeout", "T", "how long to wait, such as 250ms or 2s" },
 	[OPT_LOG] = { "log", "LOG" },
@@ -73,12 +75,13 @@ static const struct verb {
 	{ "peer set", "NAME", 1, 1, WITH(ADDRESS) | WITH(TIMEOUT), verb_peer_set,
 	  "Change a member's address" },
 	{ "up", "[DEVICE]", 0, 1, WITH(ALL) | WITH(TIMEOUT), verb_up, "Attach the log" },
-	{ "down", "", 0, 0, WITH(ALL) | WITH(CHECK) | WITH(FORGET) | WITH(FORCE), verb_down,
-	  "Hand leadership over and detach the log" },
+	{ "down", "", 0, 0, WITH(ALL) | WITH(CHECK) | WITH(FORGET) | WITH(DISARM) | WITH(FORCE),
+	  verb_down, "Hand leadership over and detach the log" },
 	{ "wait", "", 0, 0, WITH(HEALTHY) | WITH(TIMEOUT), verb_wait,
 	  "Wait until the log has a quorum" },
 	{ "append", "[TEXT]", 0, 1,
-	  WITH(LINES) | WITH(IF_LAST) | WITH(PRODUCER) | WITH(SEQ) | WITH(SINCE) | WITH(TIMEOUT),
+	  WITH(LINES) | WITH(IF_LAST) | WITH(PRODUCER) | WITH(SEQ) | WITH(SINCE) | WITH(TOKEN) |
+		  WITH(TIMEOUT),
 	  verb_append, "Append TEXT or standard input" },
 	{ "read", "", 0, 0,
 	  WITH(FROM) | WITH(COUNT) | WITH(FOLLOW) | WITH(STALE) | WITH(JSON) | WITH(TIMEOUT),
@@ -90,6 +93,20 @@ static const struct verb {
 	  "Store FILE as the state through entry N" },
 	{ "snapshot load", "FILE", 1, 1, WITH(STALE) | WITH(TIMEOUT), verb_snapshot_load,
 	  "Write the snapshot to FILE and print its N" },
+	{ "lock", "NAME COMMAND...", 0, INT_MAX, WITH(TIMEOUT), verb_lock,
+	  "Run COMMAND under a lock, as flock(1) does" },
+	{ "locks", "", 0, 0, WITH(JSON) | WITH(STALE) | WITH(TIMEOUT), verb_locks,
+	  "List holders and waiters" },
+	{ "fence arm", "[WATCHDOG]", 0, 1, WITH(TIMEOUT), verb_fence_arm,
+	  "Reset this machine if it loses its lease" },
+	{ "fence disarm", "", 0, 0, WITH(TIMEOUT), verb_fence_disarm, "Stop its watchdog" },
+	{ "fence pause", "", 0, 0, WITH(TIMEOUT), verb_fence_pause,
+	  "Reset no machine until resumed" },
+	{ "fence resume", "", 0, 0, WITH(TIMEOUT), verb_fence_resume, "End a pause" },
+	{ "fence node", "NAME", 1, 1, WITH(TIMEOUT), verb_fence_node,
+	  "Reset an armed member, and wait until it has" },
+	{ "fence status", "", 0, 0, WITH(JSON) | WITH(STALE) | WITH(TIMEOUT), verb_fence_status,
+	  "Show who is armed" },
 	{ "set", "KEY=VALUE...", 1, INT_MAX, WITH(TIMEOUT), verb_set,
 	  "Change settings on every node" },
 	{ "get", "[KEY]", 0, 1, WITH(STALE) | WITH(JSON) | WITH(TIMEOUT), verb_get,
@@ -149,7 +166,7 @@ static _Noreturn void die_option(int found, char **argv)
 		  word);
 }
 
-/* Options may stand anywhere. */
+/* Options may stand anywhere, but what follows the verb lock is its own. */
 static void parse_options(int argc, char **argv, struct args *args)
 {
 	struct option longs[OPTIONS + 1] = { 0 };
@@ -162,6 +179,10 @@ static void parse_options(int argc, char **argv, struct args *args)
 					     LONG_OPTION + id };
 	args->operands = argv;
 	while ((found = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
+		if (found == 1 && !count && !strcasecmp(optarg, "lock")) {
+			args->operands[count++] = optarg;
+			break;
+		}
 		if (found == 1)
 			args->operands[count++] = optarg;
 		else if (found == 'L')

@@ -158,3 +158,31 @@ void print_snapshot(uint64_t through, uint64_t size)
 {
 	print_field("snapshot", "through %" PRIu64 ", %s", through, format_rough_size(size));
 }
+
+struct libscols_table *table_create(const char *const *headings)
+{
+	struct libscols_table *table = must(scols_new_table());
+
+	scols_table_enable_colors(table, use_colour());
+	scols_table_set_column_separator(table, "  ");
+	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+	for (; *headings; headings++)
+		must(scols_table_new_column(table, *headings, 0, 0));
+	return table;
+}
+
+struct libscols_line *table_add_row(struct libscols_table *table, const char *const *cells)
+{
+	struct libscols_line *line = must(scols_table_new_line(table, NULL));
+
+	for (size_t i = 0; i < scols_table_get_ncols(table); i++)
+		if (scols_line_set_data(line, i, cells[i]))
+			must(NULL);
+	return line;
+}
+
+void table_print(struct libscols_table *table)
+{
+	scols_print_table(table);
+	scols_unref_table(table);
+}

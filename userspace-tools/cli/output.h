@@ -4,6 +4,7 @@
 #define PAXLOG_CLI_OUTPUT_H
 
 #include <json.h>
+#include <libsmartcols.h>
 
 #include "util.h"
 
@@ -30,6 +31,10 @@ void json_print(struct json_object *object);
 bool use_colour(void);
 const char *coloured(const char *colour, const char *string);
 __printf(2, 3) void print_field(const char *label, const char *format, ...);
+/* @headings ends with NULL, and a row has a cell for each. Printing a table frees it. */
+struct libscols_table *table_create(const char *const *headings);
+struct libscols_line *table_add_row(struct libscols_table *table, const char *const *cells);
+void table_print(struct libscols_table *table);
 void print_entries(uint64_t first, uint64_t last, uint64_t used, uint64_t capacity);
 void print_snapshot(uint64_t through, uint64_t size);
 

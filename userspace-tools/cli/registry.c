@@ -123,8 +123,14 @@ static void remove_file(const char *path)
 		die("cannot remove %s: %m", path);
 }
 
+const char *registry_watchdog_link(const char *log)
+{
+	return text(REGISTRY "/%s.watchdog", log);
+}
+
 void registry_remove(const char *log)
 {
+	remove_file(registry_watchdog_link(log));
 	remove_file(restoring_path(log));
 	remove_file(tmpfiles_path(log));
 	remove_file(registry_path(log));

@@ -20,6 +20,8 @@ bool registry_read(const char *log, struct registration *registration);
 /* Durable and atomic. Returns false if it was already so. */
 bool registry_write(const char *log, const struct registration *registration);
 void registry_remove(const char *log);
+/* A symbolic link to the watchdog, if the log is to be armed. */
+const char *registry_watchdog_link(const char *log);
 /* A durable note that the log holds only part of a backup. */
 void registry_mark_restoring(const char *log, bool restoring);
 bool registry_is_restoring(const char *log);

@@ -29,6 +29,7 @@ static const struct setting {
 	{ "retain-size", PAXLOG_A_SETTING_RETAIN_BYTES, parse_size, format_size },
 	{ "retain-age", PAXLOG_A_SETTING_RETAIN_MS, parse_time_ms, format_time },
 	{ "preferred-leader", PAXLOG_A_SETTING_PREFERRED },
+	{ "lease", PAXLOG_A_SETTING_LEASE_MS, parse_time_ms, format_time },
 };
 
 struct change {

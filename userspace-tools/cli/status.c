@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The verbs that show a log's state: status, peer list, wait and monitor. */
 #include <inttypes.h>
-#include <libsmartcols.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,7 +125,6 @@ static const char *link_name(const struct member *member)
 
 static void add_row(struct libscols_table *table, const struct member *member, bool is_self)
 {
-	struct libscols_line *line = must(scols_table_new_line(table, NULL));
 	bool seen = !is_self && member->silent_us != NEVER;
 	const char *const cells[] = {
 		member->name,
@@ -136,30 +134,23 @@ static void add_row(struct libscols_table *table, const struct member *member, b
 		seen ? text("%" PRIu64, member->lag) : "-",
 		seen ? text("%s ago", format_rough_time(member->silent_us)) : "-",
 	};
+	struct libscols_line *line = table_add_row(table, cells);
 
-	for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
-		if (scols_line_set_data(line, i, cells[i]))
-			must(NULL);
 	if (!member->connected && member->standing != PAXLOG_NL_STANDING_INVITED)
 		scols_line_set_color(line, COLOUR_BAD);
 }
 
 static void print_members(const struct state *state)
 {
-	static const char *const headings[] = { "NAME", "ADDRESS", "ROLE", "LINK", "LAG", "SEEN" };
-	struct libscols_table *table = must(scols_new_table());
+	static const char *const headings[] = { "NAME", "ADDRESS", "ROLE", "LINK",
+						"LAG",	"SEEN",	   NULL };
+	struct libscols_table *table = table_create(headings);
 	struct member self = own_member(state);
 
-	scols_table_enable_colors(table, use_colour());
-	scols_table_set_column_separator(table, "  ");
-	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
-	for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
-		must(scols_table_new_column(table, headings[i], 0, 0));
 	add_row(table, &self, true);
 	for (size_t i = 0; i < state->peer_count; i++)
 		add_row(table, &state->peers[i], false);
-	scols_print_table(table);
-	scols_unref_table(table);
+	table_print(table);
 }
 
 static void print_summary(const struct state *state)

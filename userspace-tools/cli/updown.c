@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "attach.h"
+#include "fence.h"
 #include "guard.h"
 #include "verbs.h"
 
@@ -69,6 +70,7 @@ static void bring_up(const char *log, const struct args *args)
 		attach_open(log, &disk);
 	}
 	changed = attach_finish(&state, log, &disk) || !was_up;
+	fence_restore(log);
 	printf("%s%s is up on %s\n", changed ? "" : "unchanged: ", guard_path(log), disk.path);
 }
 
@@ -98,7 +100,11 @@ static void check_spare(const char *log, const struct args *args)
 
 static void take_down(const char *log, const struct args *args)
 {
-	bool changed = detach(log, args->option[OPT_FORCE]);
+	bool changed;
+
+	if (args->option[OPT_DISARM])
+		fence_suspend(log);
+	changed = detach(log, args->option[OPT_FORCE]);
 
 	if (args->option[OPT_FORGET]) {
 		changed = changed || registry_has(log);

@@ -19,6 +19,7 @@ enum option_id {
 	OPT_PRODUCER,
 	OPT_SEQ,
 	OPT_SINCE,
+	OPT_TOKEN,
 	OPT_FROM,
 	OPT_COUNT,
 	OPT_FOLLOW,
@@ -27,6 +28,7 @@ enum option_id {
 	OPT_CHECK,
 	OPT_HEALTHY,
 	OPT_FORGET,
+	OPT_DISARM,
 	OPT_DRY_RUN,
 	OPT_CONFIRM,
 	OPT_FORCE,
@@ -69,6 +71,16 @@ void verb_trim(const struct args *args);
 void verb_read(const struct args *args);
 void verb_snapshot_save(const struct args *args);
 void verb_snapshot_load(const struct args *args);
+
+/* Its operands are the rest of the command line, options and all. */
+void verb_lock(const struct args *args);
+void verb_locks(const struct args *args);
+void verb_fence_arm(const struct args *args);
+void verb_fence_disarm(const struct args *args);
+void verb_fence_pause(const struct args *args);
+void verb_fence_resume(const struct args *args);
+void verb_fence_node(const struct args *args);
+void verb_fence_status(const struct args *args);
 
 void verb_set(const struct args *args);
 void verb_get(const struct args *args);

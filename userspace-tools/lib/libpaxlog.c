@@ -77,6 +77,8 @@ static int set_condition(struct paxlog_append *append, const struct paxlog_condi
 	append->flags = condition->flags;
 	if (condition->flags & PAXLOG_APPEND_IF_LAST)
 		append->if_last = condition->if_last;
+	if (condition->flags & PAXLOG_APPEND_TOKEN)
+		append->token = condition->token;
 	if (condition->flags & PAXLOG_APPEND_PRODUCER) {
 		if (!condition->producer || strlen(condition->producer) >= PAXLOG_NAME_SIZE)
 			return -EINVAL;
@@ -227,4 +229,40 @@ ssize_t paxlog_snapshot_read(int fd, void *data, size_t size)
 	int err = call(fd, PAXLOG_IOC_SNAPSHOT_READ, &piece);
 
 	return err ? err : (ssize_t)piece.size;
+}
+
+int paxlog_lock_take(int fd, const char *name, uint32_t flags, int64_t wait_ms, int kill_fd,
+		     uint64_t *token)
+{
+	struct paxlog_lock_request request = { .flags = flags };
+	int lock;
+
+	if ((flags & ~PAXLOG_LOCK_SHARED) || strlen(name) >= sizeof(request.name) ||
+	    wait_ms > UINT32_MAX)
+		return -EINVAL;
+	memcpy(request.name, name, strlen(name) + 1);
+	if (wait_ms >= 0) {
+		request.flags |= PAXLOG_LOCK_TIMED;
+		request.wait_ms = wait_ms;
+	}
+	if (kill_fd >= 0) {
+		request.flags |= PAXLOG_LOCK_CGROUP;
+		request.kill_fd = kill_fd;
+	}
+	lock = ioctl(fd, PAXLOG_IOC_LOCK, &request);
+	if (lock < 0)
+		return -errno;
+	if (token)
+		*token = request.token;
+	return lock;
+}
+
+int paxlog_lock_list(int fd, uint64_t after, struct paxlog_lock_info *locks, uint32_t count)
+{
+	struct paxlog_lock_list list = { .locks = (uintptr_t)locks,
+					 .after = after,
+					 .count = count };
+	int err = call(fd, PAXLOG_IOC_LOCK_LIST, &list);
+
+	return err ? err : (int)list.count;
 }

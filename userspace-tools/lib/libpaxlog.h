@@ -42,6 +42,7 @@ struct paxlog_condition {
 	const char *producer;
 	uint64_t producer_seq;
 	uint64_t producer_since;
+	uint64_t token;
 };
 
 /*
@@ -79,6 +80,15 @@ int paxlog_snapshot_commit(int fd);
 int paxlog_snapshot_open(int fd, struct paxlog_snapshot_info *info);
 /* Returns the bytes read: fewer than @size only at the end. */
 ssize_t paxlog_snapshot_read(int fd, void *data, size_t size);
+
+/*
+ * Returns the lock's descriptor, to close(). @flags is 0 or PAXLOG_LOCK_SHARED. A @wait_ms of 0
+ * only tries, and -1 waits for ever. @kill_fd is an open cgroup.kill, or -1 for this process.
+ */
+int paxlog_lock_take(int fd, const char *name, uint32_t flags, int64_t wait_ms, int kill_fd,
+		     uint64_t *token);
+/* Returns how many holders and waiters it gave, with tokens above @after; 0 at the end. */
+int paxlog_lock_list(int fd, uint64_t after, struct paxlog_lock_info *locks, uint32_t count);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,215 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# kernels: 6.12 debug
+# Locks and fencing. The watchdog is softdog, told only to say when it would have reset the guest.
+# The commands in single quotes are for the shell that holds the lock.
+# shellcheck disable=SC2016
+. "$(dirname "$0")/lib.sh"
+
+lock()
+{
+	paxlog -L "$1" lock "${@:2}"
+}
+
+# hold NODE NAME [OPTION...]: in the background, until /run/release-NAME exists. Sets holder.
+hold()
+{
+	rm -f "/run/held-$2" "/run/release-$2"
+	paxlog -L "$1" lock "${@:3}" "$2" -c \
+		"echo \$PAXLOG_TOKEN >/run/held-$2; until [ -e /run/release-$2 ]; do sleep 0.2; done" &
+	holder=$!
+	wait_for 60 test -s "/run/held-$2"
+}
+
+release()
+{
+	: >"/run/release-$1"
+	wait "$holder"
+}
+
+locks_show()
+{
+	paxlog -L "$1" locks --json | gojq -e "$2" >/dev/null
+}
+
+fencing_shows()
+{
+	paxlog -L "$1" fence status --json | gojq -e "$2" >/dev/null
+}
+
+resets()
+{
+	dmesg | grep -c 'softdog: Triggered' || true
+}
+
+no_update_is_lost()
+{
+	local node pids=()
+
+	cluster_up 3
+	echo 0 >/run/counter
+	for node in a b c; do
+		for _ in 1 2 3 4; do
+			lock "$node" counter -c 'read -r n </run/counter; sleep 0.05
+				echo $((n + 1)) >/run/counter; echo $PAXLOG_TOKEN >>/run/tokens'
+		done &
+		pids+=($!)
+	done
+	on a transfer
+	for node in "${pids[@]}"; do
+		wait "$node"
+	done
+	assert_equal 12 "$(</run/counter)"
+	sort -cnu /run/tokens
+}
+
+statuses_are_those_of_flock()
+{
+	local words ours theirs other
+
+	hold a x -s
+	flock -s /run/x -c 'touch /run/flocked; until [ -e /run/release-x ]; do sleep 0.2; done' &
+	other=$!
+	wait_for 60 test -e /run/flocked
+	cd /run
+	while read -ra words; do
+		ours=0 theirs=0
+		lock b "${words[@]}" 2>/dev/null </dev/null || ours=$?
+		flock "${words[@]}" 2>/dev/null </dev/null || theirs=$?
+		assert_equal "${words[*]}: $theirs" "${words[*]}: $ours"
+	done <<-EOT
+		-n x true
+		--nonblock -E 7 x true
+		-w 0.2 x true
+		-sn x false
+		--shared --wait=5 x -c exit
+		free no-such-command
+		-w soon x true
+		-E 256 x true
+		--bogus x true
+		free -c one two
+	EOT
+	release x
+	wait "$other"
+}
+
+token_guards_appends()
+{
+	hold a x
+	locks_show c '.[0] | .name == "x" and .node == "a" and .held and .mode == "exclusive"'
+	on b append --token "$(</run/held-x)" guarded
+	assert_fails 1 'locks are held' on a down
+	release x
+	assert_fails 4 'not held' on b append --token "$(</run/held-x)" late
+	assert_equal guarded "$(on c read)"
+}
+
+# The child leaves its session, and notes that it has started.
+ESCAPE='setsid sh -c "echo \$\$ >/run/child; exec sleep 1000" & wait'
+CHILD_IS_DEAD='! grep -qs "^State:.[RSDT]" "/proc/$(cat /run/child)/status"'
+
+start_escaper()
+{
+	rm -f /run/child
+	paxlog -L "$1" lock x -c "$ESCAPE" &
+	holder=$!
+	wait_for 60 test -s /run/child
+}
+
+killed_holder_frees_its_lock()
+{
+	start_escaper a
+	kill -KILL "$holder"
+	lock b -w 60 x -c "$CHILD_IS_DEAD"
+}
+
+cut_off_holder_dies_first()
+{
+	local status=0
+
+	start_escaper a
+	kill -STOP "$holder"
+	node_cut a
+	lock b -w 60 x -c "$CHILD_IS_DEAD"
+	kill -CONT "$holder"
+	wait "$holder" || status=$?
+	assert_equal 75 "$status"
+	assert_fails 68 'no quorum' paxlog -L a --timeout 300ms lock y true
+	node_heal a
+	lock a x true
+}
+
+one_user_cannot_take_them_all()
+{
+	python3 - <<-'EOT'
+		import errno, fcntl, os, struct
+		log = os.open("/dev/paxlog-small", os.O_WRONLY)
+		def take(name):
+		    request = bytearray(struct.pack("128s24xQ", name.encode(), 0))
+		    return fcntl.ioctl(log, 0xC0A0B960, request)
+		if not os.fork():
+		    os.setuid(65534)
+		    try:
+		        for count in range(1000):
+		            take(f"lock-{count}")
+		    except OSError as error:
+		        os._exit(0 if error.errno == errno.ENOLCK and count == 108 else 1)
+		    os._exit(2)
+		assert os.wait()[1] == 0
+		take("lock-0")
+	EOT
+}
+
+user_has_a_share()
+{
+	paxlog -L small init /dev/vdd --size 16M --address 10.0.0.254
+	one_user_cannot_take_them_all
+	paxlog -L small down --forget
+}
+
+armed_node_is_not_reset_needlessly()
+{
+	modprobe softdog soft_noboot=1
+	assert_fails 1 'not armed' on a fence node c
+	assert_fails 1 'not a watchdog' on c fence arm /dev/null
+	on c fence arm
+	assert_fails 1 'disarm' on c down --force
+	on c down --disarm
+	on c up
+	wait_for 60 fencing_shows a '.members[] | select(.name == "c") | .state == "armed"'
+	on a fence pause
+	assert_fails 1 paused on a fence node c
+	fencing_shows c .paused
+	node_cut c
+	sleep 7
+	node_heal c
+	on a fence resume
+	wait_for 60 fencing_shows a '.members[] | select(.name == "c") | .state == "armed"'
+	on c fence disarm
+	assert_equal 0 "$(resets)"
+}
+
+fence_returns_after_the_reset()
+{
+	on c fence arm
+	on a fence node c
+	assert_equal 1 "$(resets)"
+	fencing_shows b '.members[] | select(.name == "c") | .state == "fenced"'
+	assert_fails 71 'must reboot' lock c x true
+	on c fence disarm
+	node_restart c
+	assert_fails 71 'must reboot' lock c x true
+}
+
+check "a counter under a lock loses no update, and tokens grow" no_update_is_lost
+check "options and exit statuses are those of flock" statuses_are_those_of_flock
+check "a token is accepted only while it is held" token_guards_appends
+check "a killed holder's children die, and its lock moves" killed_holder_frees_its_lock
+check "a cut-off, stopped holder's children die before the lock moves" cut_off_holder_dies_first
+check "one user gets only a share of the locks" user_has_a_share
+check "an armed node is not reset by a restart, a pause or a disarm" \
+	armed_node_is_not_reset_needlessly
+check "a fence returns after the watchdog has fired, and bars that boot" \
+	fence_returns_after_the_reset
+check "the nodes go down and the module unloads" cluster_down
+finish
