@@ -302,3 +302,39 @@ SIM_TEST_SEEDS(locks_under_random_faults, 300)
 	sim_converge();
 	tenant_unlock(hold(first, "x"));
 }
+
+static struct paxlog_packet *late_renewal;
+
+/* Drops every renewal but keeps a copy of one, and fails if any is confirmed from then on. */
+static enum sim_verdict keep_renewal(struct sim_node *from, struct sim_node *to,
+				     struct paxlog_packet *packet)
+{
+	sim_require(packet->data[0] != PAXLOG_MSG_RENEWED || !late_renewal, from,
+		    "confirms a renewal too late");
+	if (packet->data[0] != PAXLOG_MSG_RENEW)
+		return SIM_PASS;
+	if (!late_renewal) {
+		late_renewal = paxlog_packet_alloc(from->params.id, packet->lane, packet->size);
+		memcpy(late_renewal->data, packet->data, packet->size);
+	}
+	return SIM_DROP;
+}
+
+/* The leader has appended the expiry, but cannot commit it, when the holder's renewal gets through. */
+SIM_TEST(no_renewal_is_confirmed_once_its_expiry_is_in_the_log)
+{
+	struct sim_node *leader = form(3), *node = &sim_nodes[1];
+	u64 last;
+
+	hold(node, "x");
+	sim_stall(leader, node, PAXLOG_LANE_BULK);
+	sim_stall(leader, &sim_nodes[2], PAXLOG_LANE_BULK);
+	sim_network.timeout_us = 0;
+	late_renewal = NULL;
+	sim_network.filter = keep_renewal;
+	last = sim_status(leader)->last_index;
+	sim_eventually(sim_status(leader)->last_index > last);
+	sim_node_post_packet(leader, late_renewal);
+	sim_run_for(SIM_SECOND);
+	sim_expect(sim_status(leader)->commit_index == last);
+}

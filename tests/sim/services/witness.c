@@ -52,6 +52,9 @@ SIM_TEST(mark_never_passes_the_leaders_disk)
 	sim_append(leader, 100);
 	sim_run_for(SIM_SECOND);
 	sim_crash(leader, SIM_POWER_CUT, SIM_KEEP_NONE);
+	sim_disk_release(&leader->disk);
+	sim_boot(leader);
+	sim_await_leader();
 	sim_converge();
 }
 
