@@ -2,7 +2,10 @@
 O ?= ../../build/bench
 CFLAGS ?= -O2 -g
 
-$(O)/loadgen: $(wildcard *.c *.h)
+LIBRARY := ../../userspace-tools/lib
+
+$(O)/loadgen: $(wildcard *.c *.h $(LIBRARY)/*.[ch] ../../uapi/*.h)
 	mkdir -p $(O)
 	$(CC) $(CFLAGS) -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
-		-Werror -D_GNU_SOURCE -pthread -o $@ $(filter %.c,$^) -luring -lraft -luv
+		-Werror -D_GNU_SOURCE -I$(LIBRARY) -I../../uapi -pthread \
+		-o $@ $(filter %.c,$^) -luring -lraft -luv

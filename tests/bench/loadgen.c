@@ -15,6 +15,7 @@ static const struct load loads[] = {
 	{ "64x16k", 64, 16 << 10, false, "64 writers, 16 KiB" },
 	{ "4x1m", 4, 1 << 20, false, "4 writers, 1 MiB" },
 	{ "handover", 1, 128, false, "1 writer, pause of a handover", true },
+	{ "calls", .calls = true },
 	{},
 };
 
@@ -47,6 +48,10 @@ static const struct system *find_system(const char *name)
 
 static void measure(const struct system *system, const struct load *load, char **targets)
 {
+	if (load->calls) {
+		time_calls(targets);
+		return;
+	}
 	system->run(load, targets);
 	for (unsigned int node = 0; node < NODES; node++) {
 		uint64_t count = system->count(load, targets, node);

@@ -18,6 +18,8 @@ struct load {
 	const char *description;
 	/* Leadership moves meanwhile, and a latency is the longest wait around each move. */
 	bool handover;
+	/* Not a load of appends: each of libpaxlog's calls in turn. */
+	bool calls;
 };
 
 /*
@@ -32,6 +34,9 @@ struct system {
 };
 
 extern const struct system paxlog_system, libraft_system;
+
+/* Prints a line of figures for each call. */
+void time_calls(char **targets);
 
 /* Call once the system is ready, just before the first append. */
 void meter_start(const struct load *load);
