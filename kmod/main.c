@@ -5,7 +5,9 @@
 #include "api/instance.h"
 #include "api/netlink.h"
 
-/* Asleep, this machine could neither kill a holder nor be reset, and would wake with stale locks. */
+/*
+ * Asleep, this machine could neither kill a holder nor be reset, and would wake with stale locks.
+ */
 static int veto_sleep(struct notifier_block *block, unsigned long event, void *unused)
 {
 	if ((event != PM_SUSPEND_PREPARE && event != PM_HIBERNATION_PREPARE) ||

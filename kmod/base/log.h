@@ -23,7 +23,9 @@ struct paxlog_slot {
 struct paxlog_log {
 	u64 term;
 	u64 vote;
-	/* The newest entry that damage took. It may have been acknowledged, so it counts in votes. */
+	/*
+	 * The newest entry that damage took. It may have been acknowledged, so it counts in votes.
+	 */
 	struct paxlog_point claim;
 	/* Damage took the end of the journal, so what this node has promised is unknown. */
 	bool amnesia;

@@ -25,7 +25,7 @@
 
 /* Counts a rare branch, so that the simulator can show that it ran. */
 #ifndef paxlog_mark
-#define paxlog_mark(name) ((void)0)
+#define paxlog_mark(name) ((void)sizeof(#name))
 #endif
 
 enum paxlog_election {

@@ -165,7 +165,7 @@ void paxlog_follower_on_read_reply(struct paxlog_consensus *c, const struct paxl
 		paxlog_witness_mark(c, msg->commit);
 }
 
-/* An acknowledgement follows from the state of the disk, never from a message. */
+/* An acknowledgment follows from the state of the disk, never from a message. */
 void paxlog_follower_acknowledge(struct paxlog_consensus *c)
 {
 	u64 index = match(c);

@@ -99,7 +99,9 @@ static void send_append(struct paxlog_consensus *c, int slot, bool with_entries)
 	paxlog_consensus_send(c, paxlog_slot_id(c, slot), &msg);
 }
 
-/* An empty append follows the entries down their lane, so its rejection shows that some were lost. */
+/*
+ * An empty append follows the entries down their lane, so its rejection shows that some were lost.
+ */
 void paxlog_leader_probe(struct paxlog_consensus *c, int slot)
 {
 	const struct paxlog_progress *p = &c->progress[slot];
@@ -228,7 +230,10 @@ void paxlog_consensus_commit(struct paxlog_consensus *c)
 		if (counts(&c->progress[slot]))
 			matches[slot] = c->progress[slot].match;
 	index = paxlog_quorum_reached(&c->config, matches);
-	/* An older term's entry can be overwritten even from a quorum, until one of ours follows it. */
+	/*
+	 * An older term's entry can be overwritten even from a quorum, until one of ours follows
+	 * it.
+	 */
 	if (index >= c->opening)
 		c->log->commit = max(c->log->commit, index);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Replacing the cluster key. A member that lags calls in with the old one, and so learns the new. */
+/*
+ * Replacing the cluster key. A member that lags calls in with the old one, and so learns the new.
+ */
 #include "machine/internal.h"
 
 enum paxlog_result paxlog_do_key_rotate(struct paxlog_call *call)

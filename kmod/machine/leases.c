@@ -93,7 +93,9 @@ enum paxlog_result paxlog_do_fence(struct paxlog_call *call)
 	return PAXLOG_QUEUED;
 }
 
-/* A member that has seen the pause feeds its watchdog whatever happens, so it is no longer armed. */
+/*
+ * A member that has seen the pause feeds its watchdog whatever happens, so it is no longer armed.
+ */
 enum paxlog_result paxlog_do_fence_pause(struct paxlog_call *call)
 {
 	const struct paxlog_op_pause *args = call->args;

@@ -15,7 +15,7 @@
 struct paxlog_bundle_header {
 	__le64 origin;
 	__le64 run;
-	__le64 floor; /* the origin is done with every request before this: it was seen or given up */
+	__le64 floor; /* the origin has seen or given up every request before this */
 	__le64 first;
 	__le32 count;
 	__le32 locks; /* how many of them are PAXLOG_OP_LOCK */
@@ -154,7 +154,10 @@ bool paxlog_machine_apply(struct paxlog_machine *machine, const struct paxlog_en
 
 /* Returns the size of the saved state; with no @out, only that. */
 u32 paxlog_machine_save(const struct paxlog_machine *machine, u8 *out);
-/* Takes a saved state from @bytes into an empty machine. Returns false if it is malformed, or without memory. */
+/*
+ * Takes a saved state from @bytes into an empty machine. Returns false if it is malformed, or
+ * without memory.
+ */
 bool paxlog_machine_load(struct paxlog_machine *machine, struct paxlog_bytes *bytes);
 
 /* All that a witness keeps. */

@@ -30,18 +30,21 @@ enum paxlog_op {
 	PAXLOG_OP_MEMBER_PROMOTE, /* name */
 	PAXLOG_OP_MEMBER_ADDRESS, /* name, addr */
 	/*
-	 * struct paxlog_op_key. Members accept the old key too until every one has saved the new, and
-	 * the leader then retires it.
+	 * struct paxlog_op_key. Members accept the old key too until all have saved the new.
+	 * The leader then retires it.
 	 */
 	PAXLOG_OP_KEY_ROTATE,
 	/* struct paxlog_op_restore. Makes an unused log number its entries as a backup does. */
 	PAXLOG_OP_RESTORE,
 	/*
-	 * struct paxlog_op_member's name. Revokes that member's lease, and completes once its watchdog
-	 * must have fired.
+	 * struct paxlog_op_member's name. Revokes that member's lease, and completes once its
+	 * watchdog must have fired.
 	 */
 	PAXLOG_OP_FENCE,
-	/* struct paxlog_op_pause. Pausing disarms every member; each arms again by itself afterwards. */
+	/*
+	 * struct paxlog_op_pause. Pausing disarms every member; each arms again by itself
+	 * afterwards.
+	 */
 	PAXLOG_OP_FENCE_PAUSE,
 	/* The replica's own. */
 	PAXLOG_OP_MEMBER_BIND,

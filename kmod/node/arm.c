@@ -10,7 +10,7 @@
 #define POLL_MS 10
 
 /*
- * Returns whether the others may still count on the watchdog. If this machine is still running after
+ * Returns whether the others may still count on the watchdog. If this machine still runs after
  * they have waited it out, it does not work, and there is nothing left to protect.
  */
 static int set_wanted(struct paxlog_node *node, void *watchdog_ms)

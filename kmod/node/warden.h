@@ -53,7 +53,7 @@ struct paxlog_warden {
 	struct list_head lingering; /* closed and killed, but with processes left */
 	bool shut;
 
-	struct mutex arm_lock;
+	struct mutex arm_lock; /* also orders arming against stopping the node */
 	struct file *watchdog; /* under @arm_lock, and constant while @feed_work can run */
 };
 

@@ -54,10 +54,10 @@ enum paxlog_result paxlog_replica_mend_address(struct paxlog_replica *r, const c
 	slot = paxlog_roster_by_name(&r->machine->roster, name);
 	if (!strncmp(name, super->name, sizeof(super->name)))
 		i = 0;
-	else if (slot < 0)
-		return PAXLOG_NO_SUCH_MEMBER;
-	else
+	else if (slot >= 0)
 		i = find(super, r->machine->roster.members[slot].id);
+	else
+		return PAXLOG_NO_SUCH_MEMBER;
 	if (i < 0 || !memcmp(&super->contacts[i].contact.addr, addr, sizeof(*addr)))
 		return PAXLOG_UNCHANGED;
 

@@ -130,7 +130,9 @@ static bool wants_lease(const struct paxlog_replica *r)
 	       (h->watchdog_ms || !list_empty(&h->new_locks) || logged(r)->watchdog_ms);
 }
 
-/* The lease time is fixed, so a new setting needs a new lease. That waits until this one is idle. */
+/*
+ * The lease time is fixed, so a new setting needs a new lease. That waits until this one is idle.
+ */
 static bool outdated(const struct paxlog_replica *r)
 {
 	const struct paxlog_holder *h = &r->holder;

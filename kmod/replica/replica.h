@@ -37,7 +37,9 @@ enum paxlog_lock_state {
 	PAXLOG_LOCK_ASKING, /* the cluster has not been heard from yet */
 	PAXLOG_LOCK_WAITING, /* behind others */
 	PAXLOG_LOCK_HELD,
-	/* Its lease has lapsed. The host must already be killing the holder, and then unlocks it. */
+	/*
+	 * Its lease has lapsed. The host must already be killing the holder, and then unlocks it.
+	 */
 	PAXLOG_LOCK_LAPSED,
 	PAXLOG_LOCK_DONE, /* released or refused: the replica has let go of it */
 };

@@ -92,7 +92,9 @@ static void drop_image(struct paxlog_serve *serve)
 	serve->image = NULL;
 }
 
-/* A state is known by its index. One that is being fetched is shared for as long as it is of use. */
+/*
+ * A state is known by its index. One that is being fetched is shared for as long as it is of use.
+ */
 void paxlog_serve_state(struct paxlog_replica *r, const struct paxlog_msg *msg)
 {
 	struct paxlog_msg reply = { .type = PAXLOG_MSG_STATE };

@@ -99,7 +99,9 @@ static void found(struct paxlog_replica *r, struct paxlog_machine *machine)
 
 	memcpy(founder.name, super->name, sizeof(founder.name));
 	paxlog_machine_found(machine, &founder, super->key);
-	/* No entry leads to the founding state, so every member that joins is sent a state first. */
+	/*
+	 * No entry leads to the founding state, so every member that joins is sent a state first.
+	 */
 	paxlog_log_reset(&r->log, (struct paxlog_point){ r->log.term, r->log.last + 1 });
 }
 

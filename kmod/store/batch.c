@@ -3,7 +3,7 @@
 #include "store/internal.h"
 
 /* More entries than the largest journal and checkpoint could hold. */
-#define HOLES_MAX (1U << 22)
+#define HOLES_MAX BIT(22)
 
 static struct paxlog_disk_point point_save(struct paxlog_point point)
 {

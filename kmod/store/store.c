@@ -74,7 +74,9 @@ void paxlog_store_format(struct paxlog_store *store)
 	store->super.block_size = cpu_to_le32(PAXLOG_BLOCK_SIZE);
 	if (!zeroes || !paxlog_store_allocate(store))
 		return;
-	/* An earlier log's superblocks go first, so that a crash cannot leave half of it to open. */
+	/*
+	 * An earlier log's superblocks go first, so that a crash cannot leave half of it to open.
+	 */
 	store->io.done = format_journal;
 	paxlog_disk_start(&store->disk, &store->io, PAXLOG_IO_WRITE_FUA, 0, PAXLOG_SUPER_BLOCKS,
 			  zeroes);

@@ -27,7 +27,10 @@ struct paxlog_checkpoint {
 	u8 *buffer; /* the sealed run, then the superblock; NULL when none is being written */
 	u32 blocks;
 	u32 step;
-	/* Which copy, and which half of the superblocks, go first: the other may be the only good one. */
+	/*
+	 * Which copy, and which half of the superblocks, go first: the other may be the only good
+	 * one.
+	 */
 	u32 first_copy;
 	u32 first_supers;
 	u64 archive_head;

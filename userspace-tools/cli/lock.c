@@ -55,7 +55,7 @@ static int parse_status(const char *input)
 
 static void parse_command(struct request *request, char **words)
 {
-	static char *shell[] = { NULL, "-c", NULL, NULL };
+	static char *shell[4];
 
 	if (!words[0] || !words[1])
 		die_with(EX_USAGE, "too few arguments; usage: " USAGE);
@@ -71,6 +71,7 @@ static void parse_command(struct request *request, char **words)
 	shell[0] = getenv("SHELL");
 	if (!shell[0] || !*shell[0])
 		shell[0] = "/bin/sh";
+	shell[1] = "-c";
 	shell[2] = words[2];
 	request->command = shell;
 }
@@ -138,7 +139,7 @@ static int acquire(const struct request *request, const struct args *args, int k
 	return fd;
 }
 
-static pid_t start(const struct request *request, const sigset_t *mask, uint64_t token)
+static pid_t spawn(const struct request *request, const sigset_t *mask, uint64_t token)
 {
 	pid_t child = fork();
 
@@ -203,7 +204,7 @@ void verb_lock(const struct args *args)
 	signals = signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (signals < 0)
 		die_with(EX_OSERR, "cannot watch for signals: %m");
-	status = supervise(start(&request, &mask, token), signals);
+	status = supervise(spawn(&request, &mask, token), signals);
 
 	if (poll(&lock, 1, 0) > 0)
 		die_with(EX_LOST, "lost the lock '%s', and ended the command; see '%s status'",

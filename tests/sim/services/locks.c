@@ -320,7 +320,9 @@ static enum sim_verdict keep_renewal(struct sim_node *from, struct sim_node *to,
 	return SIM_DROP;
 }
 
-/* The leader has appended the expiry, but cannot commit it, when the holder's renewal gets through. */
+/*
+ * The leader has appended the expiry, but cannot commit it, when the holder's renewal gets through.
+ */
 SIM_TEST(no_renewal_is_confirmed_once_its_expiry_is_in_the_log)
 {
 	struct sim_node *leader = form(3), *node = &sim_nodes[1];
