@@ -143,7 +143,8 @@ CASE(bad_appends_are_refused)
 	expect_append_error(EINVAL, fd, append.count = 0);
 	expect_append_error(EMSGSIZE, fd, append.count = UINT32_MAX);
 	expect_append_error(EINVAL, fd, append.flags = 0x80000000);
-	expect_append_error(EINVAL, fd, append.reserved[4] = 1);
+	expect_append_error(EINVAL, fd, append.reserved[2] = 1);
+	expect_append_error(EINVAL, fd, append.token = 1);
 	expect_append_error(EINVAL, fd, append.if_last = 1);
 	expect_append_error(EINVAL, fd, append.producer_seq = 1);
 	expect_append_error(EINVAL, fd, name_producer(&append, 0, 1));
