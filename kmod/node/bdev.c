@@ -227,12 +227,14 @@ static struct file *open_exclusive(const char *path, const char **why)
 
 	/* Look first, since merely opening a watchdog or a FIFO has effects. */
 	err = lookup_bdev(path, &dev);
-	if (err) {
+	if (err && err != -ENOMEM)
 		*why = err == -ENOTBLK ? "not a block device" : "cannot find the device";
+	if (err)
 		return ERR_PTR(err);
-	}
 
 	file = filp_open(path, O_RDWR | O_EXCL | O_LARGEFILE, 0);
+	if (file == ERR_PTR(-ENOMEM))
+		return file;
 	if (IS_ERR(file)) {
 		*why = PTR_ERR(file) == -EBUSY ? "the device is mounted or otherwise in use" :
 						 "cannot open the device for writing";
