@@ -66,7 +66,7 @@ static void check_plan(const struct args *args, const struct state *state, bool 
 		    command, "peer remove NAME");
 }
 
-static void recover(const char *log, struct disk *disk)
+static void restart_alone(const char *log, struct disk *disk)
 {
 	struct request request;
 	struct state state;
@@ -104,5 +104,5 @@ void verb_recover(const struct args *args)
 		       command_for(args->log), args->operands[0] ? text(" %s", disk.path) : "",
 		       format_cluster_id(state.cluster_id));
 	else
-		recover(args->log, &disk);
+		restart_alone(args->log, &disk);
 }
