@@ -13,8 +13,9 @@ install_and_write()
 	paxlog peer add b 127.0.0.1:7702 | paxlog -L b join /dev/vdb --size 32M
 	paxlog peer add c 127.0.0.1:7703 | paxlog -L c join /dev/vdc --size 32M
 	echo before >/dev/paxlog
-	cp -a --parents /etc/paxlog /etc/tmpfiles.d/paxlog-* \
-		/etc/systemd/system/multi-user.target.wants/paxlog.service /share/root
+	cd /
+	cp -dR --parents etc/paxlog etc/tmpfiles.d/paxlog-* \
+		etc/systemd/system/multi-user.target.wants/paxlog.service /share/root
 }
 
 log_has_returned()
