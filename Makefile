@@ -103,6 +103,7 @@ bench:
 	@tests/bench/run
 
 soak: setup
+	@SOAK=1 tests/run
 	@tests/soak/run
 	@tests/faults/soak
 	$(MAKE) -C tests/sim O=$(BUILD)/sim soak

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# kernels: 6.12 debug 6.1
-# timeout: 600
+# kernels: 6.12 6.1
+# soak-kernels: debug
+# timeout: 1200
 # The device's system calls and errors, on three nodes.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

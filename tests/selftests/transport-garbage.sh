@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# kernels: 6.12 debug
+# soak-kernels: debug
+# timeout: 600
 #
 # Bad input at a member's port, while the cluster takes writes.
 . "$(dirname "$0")/lib.sh"

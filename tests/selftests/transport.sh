@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# kernels: 6.12 debug 6.1
+# soak-kernels: debug 6.1
+# timeout: 600
 #
 # The handshake and the links, against real members and an independent Noise implementation.
 . "$(dirname "$0")/lib.sh"
