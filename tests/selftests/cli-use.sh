@@ -154,7 +154,7 @@ settings_replicate()
 	refuses 2 "unknown setting 'speed'" at a set timeout=5s speed=11
 	refuses 1 "heartbeat=1ms.*from 5ms" at a set heartbeat=1ms
 	mapfile -t settings < <(at a get)
-	assert_equal 7 "$(at a set "${settings[@]}" | grep -c ^unchanged)"
+	assert_equal 8 "$(at a set "${settings[@]}" | grep -c ^unchanged)"
 	assert_equal '{"timeout":20000}' "$(at a get timeout --json)"
 }
 

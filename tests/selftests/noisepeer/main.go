@@ -85,8 +85,8 @@ func findNode(token string, address netip.AddrPort) node {
 	found.cluster = decode[[16]byte](fields)
 	found.key = decode[[32]byte](fields)
 
-	// Skip the election and the new member's serial number, name and address.
-	fields.Next(1 + 4)
+	// Skip the election and the new member's duty, serial number, name and address.
+	fields.Next(1 + 1 + 4)
 	fields.Next(int(decode[uint8](fields)))
 	decode[endpoint](fields)
 	for seeds := decode[uint8](fields); seeds > 0; seeds-- {
