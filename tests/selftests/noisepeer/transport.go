@@ -70,6 +70,7 @@ type message struct {
 	Serial        uint32
 	From, To, Run uint64
 	Seq           uint64
+	Version       uint64
 }
 
 type lane struct {
