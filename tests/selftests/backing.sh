@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # soak-kernels: debug
-# timeout: 600
 # Backing devices that hang, or cannot read a block.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

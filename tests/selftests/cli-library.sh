@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The installed library, and the examples.
-# timeout: 600
 # shellcheck source=tests/selftests/lib-cli.sh
 . "$(dirname "$0")/lib-cli.sh"
 

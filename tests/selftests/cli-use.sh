@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The verbs that use and manage a running cluster.
-# timeout: 600
 # shellcheck source=tests/selftests/lib-cli.sh
 . "$(dirname "$0")/lib-cli.sh"
 

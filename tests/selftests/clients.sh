@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# timeout: 600
 # Stock programs, crowds of readers and the key-value example use one cluster.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

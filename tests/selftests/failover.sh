@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# timeout: 600
 # A cluster keeps one log while it loses leaders, links and disks.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

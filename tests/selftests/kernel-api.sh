@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # soak-kernels: debug
-# timeout: 600
 # The exported API, through the example module's replicated counter.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -6,7 +6,7 @@
 #	#!/bin/bash
 #	# kernels: 6.12 debug		(optional; the default is 6.12)
 #	# soak-kernels: 6.1		(optional; further ones, for make soak)
-#	# timeout: 600			(optional; the default is 300 seconds)
+#	# timeout: 900			(optional; the default is 600 seconds)
 #	. "$(dirname "$0")/lib.sh"
 #
 #	write_is_read_on_another_node()

@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # soak-kernels: debug
-# timeout: 600
 # Locks and fencing. The watchdog is softdog, told only to say when it would have reset the guest.
 # The commands in single quotes are for the shell that holds the lock.
 # shellcheck disable=SC2016

@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # soak-kernels: 6.1
-# timeout: 600
 # The netlink family, driven from its YAML specification by the kernel's own ynl client.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # kernels: debug
-# timeout: 600
 # Allocations fail at random in the module's workers and in the calls that reach it.
 # STARVED_ROUNDS says how often to go through it all.
 # shellcheck source=tests/selftests/lib.sh

@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # soak-kernels: debug
-# timeout: 600
 #
 # Bad input at a member's port, while the cluster takes writes.
 . "$(dirname "$0")/lib.sh"
