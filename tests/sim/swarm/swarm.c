@@ -105,6 +105,9 @@ static void check_quiet(void)
 	set(PAXLOG_SETTING_RETAIN_MS, 0);
 	set(PAXLOG_SETTING_PREFERRED, 0);
 	set_timers(DEFAULT_ELECTION_MS, DEFAULT_HEARTBEAT_MS);
+	/* Transfers of leadership that were asked for earlier may still be queued. */
+	sim_for_each_node(node)
+		sim_eventually(list_empty(&node->pending));
 	sim_run_for(2 * QUIET_US);
 	term = sim_await_leader()->status.term;
 	writes = disk_writes();
