@@ -39,6 +39,8 @@ static inline u64 *paxlog_result_slot(const struct paxlog_machine *machine, int 
 
 /* ledger.c */
 u64 paxlog_ledger_span(const struct paxlog_ledger *ledger);
+/* The span, and what the draft has yet to write. */
+u64 paxlog_ledger_claimed(const struct paxlog_ledger *ledger);
 bool paxlog_ledger_fits(const struct paxlog_machine *machine, u32 size);
 void paxlog_ledger_trim(struct paxlog_machine *machine, struct paxlog_position first);
 /* Checks the rest of the body, and counts its records. Returns 0 if it is malformed. */

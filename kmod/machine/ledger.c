@@ -18,6 +18,11 @@ u64 paxlog_ledger_span(const struct paxlog_ledger *ledger)
 	return ledger->next.offset - tail_of(ledger);
 }
 
+u64 paxlog_ledger_claimed(const struct paxlog_ledger *ledger)
+{
+	return paxlog_ledger_span(ledger) + ledger->draft.size - ledger->draft_done;
+}
+
 /* The current snapshot and the draft are free. Earlier ones count until they are trimmed. */
 u64 paxlog_ledger_used(const struct paxlog_machine *machine)
 {
@@ -41,10 +46,9 @@ void paxlog_ledger_view(const struct paxlog_machine *machine, struct paxlog_view
 bool paxlog_ledger_fits(const struct paxlog_machine *machine, u32 size)
 {
 	const struct paxlog_ledger *ledger = &machine->ledger;
-	u64 promised = ledger->draft.size - ledger->draft_done;
 
 	return paxlog_ledger_used(machine) + size <= ledger->settings[PAXLOG_SETTING_CAPACITY] &&
-	       paxlog_ledger_span(ledger) + promised + size <= machine->room;
+	       paxlog_ledger_claimed(ledger) + size <= machine->room;
 }
 
 u32 paxlog_ledger_count(const struct paxlog_call *call, enum paxlog_record_kind kind)
@@ -109,6 +113,28 @@ void paxlog_ledger_trim(struct paxlog_machine *machine, struct paxlog_position f
 	paxlog_retention_trimmed(machine);
 }
 
+/*
+ * With no entries left, a draft that nobody will finish or a snapshot can still leave no room for
+ * the append that would let a trim pass them. The draft goes first. Returns whether either went.
+ */
+static bool evict(struct paxlog_machine *machine)
+{
+	struct paxlog_ledger *ledger = &machine->ledger;
+	u64 largest = min_t(u64, paxlog_body_max(machine->entry_max),
+			    ledger->settings[PAXLOG_SETTING_CAPACITY]);
+
+	if (!ledger->full || ledger->first.seq != ledger->next.seq ||
+	    paxlog_ledger_fits(machine, largest))
+		return false;
+	paxlog_mark(snapshot_evicted);
+	if (ledger->draft_ticket)
+		paxlog_snapshot_discard(ledger);
+	else
+		ledger->snapshot = (struct paxlog_snapshot){};
+	ledger->full = false;
+	return true;
+}
+
 enum paxlog_result paxlog_do_trim(struct paxlog_call *call)
 {
 	const struct paxlog_op_trim *args = call->args;
@@ -120,8 +146,10 @@ enum paxlog_result paxlog_do_trim(struct paxlog_call *call)
 		return PAXLOG_PAST_END;
 	if (first.seq == ledger->next.seq)
 		first.offset = ledger->next.offset;
-	if (first.seq < ledger->first.seq || first.offset <= ledger->first.offset)
+	if (first.seq < ledger->first.seq)
 		return PAXLOG_UNCHANGED;
+	if (first.offset <= ledger->first.offset)
+		return args->force && evict(call->machine) ? PAXLOG_OK : PAXLOG_UNCHANGED;
 	if (first.offset > ledger->next.offset)
 		return PAXLOG_MALFORMED;
 	if (ledger->snapshot.end && first.seq > ledger->snapshot.through + 1 && !args->force)

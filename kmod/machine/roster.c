@@ -304,7 +304,7 @@ enum paxlog_result paxlog_do_member_bind(struct paxlog_call *call)
 		return PAXLOG_TOKEN_EXPIRED;
 	if (member->duty != PAXLOG_DUTY_WITNESS &&
 	    (le64_to_cpu(args->room) <
-		     max(capacity + capacity / 8, paxlog_ledger_span(&machine->ledger)) ||
+		     max(capacity + capacity / 8, paxlog_ledger_claimed(&machine->ledger)) ||
 	     le32_to_cpu(args->locks_max) < machine->locks.count))
 		return PAXLOG_DEVICE_TOO_SMALL;
 	if (args->dry_run)

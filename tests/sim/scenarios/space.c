@@ -97,6 +97,78 @@ SIM_TEST(archive_at_its_limit_still_applies_and_laps)
 	sim_converge();
 }
 
+/* The largest that a log with nothing in it has room for. */
+static u64 largest_snapshot(const struct sim_node *node)
+{
+	u64 room = sim_layout(node).room;
+
+	return room - room / 1024 - 64;
+}
+
+static void expect_only_force_makes_room(struct sim_node *node)
+{
+	sim_expect_result(sim_trim(node, 1, true), PAXLOG_UNCHANGED);
+	sim_expect_result(sim_append(node, sim_options.entry_max), PAXLOG_FULL);
+	sim_expect(sim_succeeded(sim_await(sim_trim(node, 1, false))));
+	sim_expect_result(sim_append(node, sim_options.entry_max), PAXLOG_FULL);
+	sim_expect_result(sim_trim(node, 1, true), PAXLOG_OK);
+	sim_expect_result(sim_append(node, sim_options.entry_max), PAXLOG_OK);
+}
+
+SIM_TEST(forced_trim_frees_an_empty_log_from_an_abandoned_save)
+{
+	struct sim_node *a = stage_form(3);
+	struct sim_save save = { .size = largest_snapshot(a) - 200 };
+
+	stage_save(a, 100);
+	save.ticket = sim_expect_result(sim_snapshot_begin(a, &save), PAXLOG_OK);
+	expect_only_force_makes_room(a);
+	sim_expect(a->view.snapshot.size == 100);
+	sim_expect_result(sim_snapshot_piece(a, &save, 0, 100), PAXLOG_SNAPSHOT_SUPERSEDED);
+	sim_converge();
+}
+
+SIM_TEST(forced_trim_frees_an_empty_log_from_a_snapshot_that_fills_it)
+{
+	struct sim_node *a = stage_form(3);
+
+	stage_save(a, largest_snapshot(a));
+	sim_expect_result(sim_trim(a, 1, false), PAXLOG_UNCHANGED);
+	expect_only_force_makes_room(a);
+	sim_expect(!a->view.snapshot.end);
+	sim_converge();
+}
+
+SIM_TEST(forced_trim_spares_a_snapshot_that_is_not_in_the_way)
+{
+	struct sim_node *a = stage_form(1);
+
+	stage_save(a, 100);
+	sim_expect_result(sim_set(a, PAXLOG_SETTING_CAPACITY, PAXLOG_BLOCK_SIZE), PAXLOG_OK);
+	sim_expect_result(sim_append(a, PAXLOG_BLOCK_SIZE), PAXLOG_FULL);
+	sim_expect_result(sim_trim(a, 1, true), PAXLOG_UNCHANGED);
+	sim_expect(a->view.snapshot.size == 100);
+}
+
+SIM_TEST(device_too_small_for_a_save_under_way_is_refused)
+{
+	struct sim_node *a = stage_form(1), *b;
+	struct sim_save save = { .size = largest_snapshot(a) };
+
+	sim_expect_result(sim_set(a, PAXLOG_SETTING_CAPACITY, PAXLOG_BLOCK_SIZE), PAXLOG_OK);
+	sim_expect_result(sim_snapshot_begin(a, &save), PAXLOG_OK);
+	stage_use_small_devices();
+	b = sim_new_node();
+	sim_give_token(b, a,
+		       sim_expect_result(sim_member(a, PAXLOG_OP_MEMBER_ADD, b, PAXLOG_DUTY_VOTER),
+					 PAXLOG_OK));
+	sim_excuse(b, PAXLOG_DEVICE_TOO_SMALL);
+	sim_start_as(b, PAXLOG_START_JOIN);
+	sim_eventually(!b->replica);
+	sim_expect(b->stopped_by == PAXLOG_DEVICE_TOO_SMALL);
+	sim_expect_result(sim_append(a, SIM_ENTRY_MIN), PAXLOG_OK);
+}
+
 SIM_TEST(members_with_unequal_devices_agree_on_what_fits)
 {
 	struct sim_node *a = stage_form(1), *b, *c;
