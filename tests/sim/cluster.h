@@ -113,6 +113,8 @@ bool sim_is_settled(void);
 void sim_converge(void);
 /* The first half of that. */
 void sim_end_faults(void);
+/* Requires a commit through each node that has no bit in @faulty, whatever ails the rest. */
+void sim_expect_majority_commits(u32 faulty);
 /* Takes @node down for good, as when its machine is lost. */
 void sim_retire(struct sim_node *node);
 

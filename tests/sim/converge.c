@@ -122,3 +122,38 @@ void sim_converge(void)
 	}
 	sim_timeout_us = timeout_us;
 }
+
+/* Two faulty nodes together can hold a quorum from where one relay does not reach the rest. */
+static bool is_out_of_reach(const struct sim_node *node, const struct sim_node *leader)
+{
+	if (!leader || leader == node || sim_linked(node, leader))
+		return false;
+	sim_for_each_node(relay)
+		if (sim_linked(node, relay) && sim_linked(relay, leader))
+			return false;
+	return true;
+}
+
+/* Only a committed request can find the log full. */
+static bool was_committed(const struct sim_request *request)
+{
+	return request->result == PAXLOG_OK || request->result == PAXLOG_FULL;
+}
+
+void sim_expect_majority_commits(u32 faulty)
+{
+	sim_for_each_node(node) {
+		struct sim_request *request;
+
+		if (faulty & BIT(node->index))
+			continue;
+		do {
+			sim_eventually(sim_is_running(node));
+			request = sim_await(sim_append(node, SIM_ENTRY_MIN));
+		} while (node->status.phase != PAXLOG_PHASE_RUNNING);
+		if (!was_committed(request) && is_out_of_reach(node, sim_leader()))
+			request = sim_await(sim_append(sim_leader(), SIM_ENTRY_MIN));
+		if (!was_committed(request))
+			sim_expect_result(request, PAXLOG_OK);
+	}
+}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ways of getting stuck that the random test has found. */
-#include "cluster.h"
+#include "scenarios/stage.h"
 
 SIM_TEST(links_slower_than_the_election_timeout_still_elect)
 {
@@ -61,4 +61,49 @@ SIM_TEST(journal_is_mended_by_a_member_whose_admission_was_lost_with_it)
 	sim_boot(voter);
 	sim_expect(voter->status.journal_damaged && !sim_lists(voter, learner));
 	sim_converge();
+}
+
+/* Nobody dials its old address, and it knows nobody who is left. */
+SIM_TEST(member_that_missed_its_move_and_outlived_its_peers_is_mended_by_hand)
+{
+	struct sim_node *a = stage_form(3), *b = a + 1, *c = a + 2, *d;
+
+	sim_shut_down(c);
+	c->params.addr.ip[14] = 1;
+	sim_expect_result(sim_member(a, PAXLOG_OP_MEMBER_ADDRESS, c, 0), PAXLOG_OK);
+	d = sim_add(a, PAXLOG_DUTY_VOTER);
+	sim_add(a, PAXLOG_DUTY_VOTER);
+	for (struct sim_node *node = a; node <= b; node++) {
+		sim_expect_result(sim_member(d, PAXLOG_OP_MEMBER_REMOVE, node, 0), PAXLOG_OK);
+		sim_eventually(!node->replica && sim_is_settled());
+	}
+	sim_boot(c);
+	stage_never(c->status.leader, STAGE_WHILE_US);
+
+	sim_expect(sim_mend_address(c, c->params.name, &c->params.addr) == PAXLOG_OK);
+	sim_expect_result(sim_append(c, 100), PAXLOG_OK);
+	sim_converge();
+}
+
+/* The leader answers as it hands over, when the only node that claims to lead is a deposed one. */
+SIM_TEST(full_log_during_a_handover_is_not_taken_for_a_lost_majority)
+{
+	struct sim_node *a, *b, *c;
+
+	stage_use_small_devices();
+	a = stage_form(3);
+	b = a + 1;
+	c = a + 2;
+	stage_fill_up(a, 3000);
+	stage_fill_up(a, SIM_ENTRY_MIN);
+	sim_isolate(a);
+	sim_pause(a);
+	sim_eventually(sim_leader() != a);
+	sim_elect(b);
+	sim_run_for(100 * SIM_MS);
+
+	b->disk.latency_us = 20;
+	b->wake_us = SIM_MS;
+	sim_transfer(b, c);
+	sim_expect_majority_commits(BIT(a->index));
 }

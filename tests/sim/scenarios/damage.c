@@ -127,6 +127,55 @@ SIM_TEST_SEEDS(node_whose_last_batch_is_unreadable_abstains, 4)
 	sim_expect(sim_marked("amnesia_ended"));
 }
 
+/*
+ * The second node's disk drops the write of one entry, and then loses those of the next two but for
+ * @kept sectors. The others are still running when it comes back.
+ */
+static struct sim_node *drop_a_write_and_spoil_the_rest(u32 kept)
+{
+	struct sim_node *a = form_with_long_journals(3), *b = a + 1;
+	struct paxlog_layout layout = sim_layout(b);
+	u8 old[PAXLOG_BLOCK_SIZE];
+	u64 blocks[3];
+
+	for (u32 i = 0; i < ARRAY_SIZE(blocks); i++) {
+		sim_run_for(100 * SIM_MS);
+		blocks[i] =
+			layout.journal_at + b->replica->store.journal.head % layout.journal_blocks;
+		if (!i)
+			sim_disk_peek(&b->disk, blocks[i], 1, old);
+		sim_fill(a, 1, ENTRY_SIZE);
+	}
+	sim_run_for(100 * SIM_MS);
+	stage_cut_power(b);
+	sim_disk_poke(&b->disk, blocks[0], old);
+	sim_disk_fill(&b->disk, blocks[1], 0, SIM_SECTORS - kept, 0);
+	sim_disk_fill(&b->disk, blocks[2], 0, SIM_SECTORS, 0);
+	sim_isolate(b);
+	sim_boot(b);
+	return b;
+}
+
+SIM_TEST_SEEDS(dropped_write_is_damage_while_one_later_sector_remains, 4)
+{
+	struct sim_node *b = drop_a_write_and_spoil_the_rest(1);
+
+	sim_expect(sim_status(b)->journal_damaged && stage_log(b)->amnesia);
+	expect_repaired(b);
+}
+
+/* This is outside the fault model: the disk looks as if the write had never begun. */
+SIM_TEST_SEEDS(dropped_write_with_no_later_sector_left_is_set_aside_by_the_leader, 4)
+{
+	struct sim_node *b = drop_a_write_and_spoil_the_rest(0);
+
+	sim_excuse(b, PAXLOG_SUPERSEDED);
+	sim_heal();
+	sim_eventually(!b->replica);
+	sim_expect(b->stopped_by == PAXLOG_SUPERSEDED);
+	sim_converge();
+}
+
 /* Only @voter hears of the new term. The leader is paused, and the candidate ends so. */
 static void collect_one_vote(struct sim_node *candidate, struct sim_node *voter)
 {

@@ -29,7 +29,19 @@ static struct {
 	u64 last_journal_write_us;
 	u32 writes_since;
 	u8 old_data[PAXLOG_BLOCK_SIZE];
+	/*
+	 * A forgotten journal write with no trace of a later one would be the last, which a disk
+	 * must not drop. So the block that followed it is spared until the ring comes round.
+	 */
+	u64 next_block;
+	u64 spared_block[SIM_NODES_MAX];
 } damage;
+
+static bool is_spared(const struct sim_node *node, u64 block)
+{
+	return block && (block == damage.spared_block[node->index] ||
+			 (node == damage.forgetful && block == damage.next_block));
+}
 
 /* Each archive block may be damaged on one node only. */
 static bool may_damage(const struct sim_node *node, u64 archive_block)
@@ -72,6 +84,8 @@ static void spoil(struct sim_disk *disk, u64 block)
 	u8 data[PAXLOG_BLOCK_SIZE];
 	u32 sector = sim_below(SIM_SECTORS);
 
+	if (is_spared(disk->node, block))
+		return;
 	switch (sim_below(4)) {
 	case 0:
 		sim_disk_flip(disk, block, sim_below(8 * PAXLOG_BLOCK_SIZE));
@@ -166,8 +180,11 @@ static void forget_due(void *object, u64 starts)
 {
 	struct sim_node *node = object;
 
-	if (damage.forgetful == node && node->starts == starts && node->replica && !plan.over)
+	if (damage.forgetful == node && node->starts == starts && node->replica && !plan.over) {
 		sim_disk_poke(&node->disk, damage.forgotten_block, damage.old_data);
+		if (damage.next_block)
+			damage.spared_block[node->index] = damage.next_block;
+	}
 	damage.forgetful = NULL;
 }
 
@@ -188,6 +205,8 @@ static void watch_forgetful(struct sim_node *node, u64 block, const struct paxlo
 		damage.forgetful = NULL;
 	} else if (!in_archive && damage.last_journal_write_us != sim.now_us) {
 		damage.last_journal_write_us = sim.now_us;
+		if (!damage.writes_since)
+			damage.next_block = block;
 		if (++damage.writes_since == BURIED_AFTER)
 			sim_after(0, forget_due, node, damage.starts);
 	}
@@ -199,6 +218,8 @@ static void watch(struct sim_node *node, u64 block)
 
 	if (block >= layout.journal_at && block < layout.archive_at)
 		damage.newest_journal_block[node->index] = block;
+	if (block == damage.spared_block[node->index])
+		damage.spared_block[node->index] = 0;
 	if (node == damage.forgetful)
 		watch_forgetful(node, block, &layout);
 }
@@ -208,6 +229,7 @@ static void forget_a_write(struct sim_node *node)
 	damage.forgetful = node;
 	damage.forget_archive = sim_one_in(2);
 	damage.forgotten_block = 0;
+	damage.next_block = 0;
 	damage.starts = node->starts;
 }
 

@@ -27,7 +27,7 @@ static struct {
 	u32 downtime_us;
 	bool hasty; /* begins a change before the last has settled */
 	bool tries_small_devices; /* until one is refused */
-	bool moved;
+	struct sim_node *moved;
 	u64 next_change_us;
 
 	struct member {
@@ -184,7 +184,7 @@ static void move(struct sim_node *node)
 {
 	bool by_hand = sim_one_in(2);
 
-	admin.moved = true;
+	admin.moved = node;
 	node->params.addr.port = cpu_to_le16(le16_to_cpu(node->params.addr.port) + 1);
 	sim_for_each_node(other) {
 		if (by_hand && sim_is_running(other) && !other->paused)
@@ -341,8 +341,23 @@ static void decide(void)
 	}
 }
 
+/* It missed the news of its own move, and everyone whom it could ask has since left. */
+static bool is_stranded(const struct sim_node *node)
+{
+	if (!member_of(node)->wanted || !sim_is_running(node) || node->paused ||
+	    !memcmp(&node->network.self.addr, &node->params.addr, sizeof(node->params.addr)))
+		return false;
+	sim_for_each_node(other) {
+		if (other != node && !other->retired && sim_lists(node, other))
+			return false;
+	}
+	return true;
+}
+
 static void poll_due(void *object, u64 unused)
 {
+	if (admin.moved && is_stranded(admin.moved))
+		sim_mend_address(admin.moved, admin.moved->params.name, &admin.moved->params.addr);
 	if (!admin.op)
 		decide();
 	if (admin.op)

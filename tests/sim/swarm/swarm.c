@@ -154,43 +154,12 @@ static void check_remains(void)
 	sim_run_for(SIM_SECOND);
 }
 
-/* Two faulty nodes together can hold a quorum from where one relay does not reach the rest. */
-static bool is_out_of_reach(const struct sim_node *node, const struct sim_node *leader)
-{
-	if (!leader || leader == node || sim_linked(node, leader))
-		return false;
-	sim_for_each_node(relay)
-		if (sim_linked(node, relay) && sim_linked(relay, leader))
-			return false;
-	return true;
-}
-
-/* A majority that is well commits, on each of its nodes, whatever ails the rest. */
-static void check_majority(void)
-{
-	u32 crippled = swarm_cripple_minority();
-
-	sim_for_each_node(node) {
-		struct sim_request *request;
-
-		if (crippled & BIT(node->index))
-			continue;
-		do {
-			sim_eventually(sim_is_running(node));
-			request = sim_await(sim_append(node, SIM_ENTRY_MIN));
-		} while (node->status.phase != PAXLOG_PHASE_RUNNING);
-		if (!sim_succeeded(request) && is_out_of_reach(node, sim_leader()))
-			request = sim_await(sim_append(sim_leader(), SIM_ENTRY_MIN));
-		if (request->result != PAXLOG_FULL)
-			sim_expect_result(request, PAXLOG_OK);
-	}
-	sim_end_faults();
-}
-
 static void check_recovery(void)
 {
-	if (!plan.damage && plan.formed && !plan.changes_members && sim_node_count == plan.voters)
-		check_majority();
+	if (!plan.damage && plan.formed && !plan.changes_members && sim_node_count == plan.voters) {
+		sim_expect_majority_commits(swarm_cripple_minority());
+		sim_end_faults();
+	}
 	sim_eventually(swarm_operator_done());
 	sim_converge();
 	swarm_operator_check();
