@@ -4,8 +4,10 @@ CFLAGS ?= -O2 -g
 
 LIBRARY := ../../userspace-tools/lib
 
-$(O)/loadgen: $(wildcard *.c *.h $(LIBRARY)/*.[ch] ../../uapi/*.h)
+$(O)/loadgen: $(filter-out core%,$(wildcard *.c *.h)) $(wildcard $(LIBRARY)/*.[ch] ../../uapi/*.h)
 	mkdir -p $(O)
 	$(CC) $(CFLAGS) -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 		-Werror -D_GNU_SOURCE -I$(LIBRARY) -I../../uapi -pthread \
-		-o $@ $(filter %.c,$^) -luring -lraft -luv
+		-o $@ $(filter %.c,$^) -luring -lraft -luv -lnghttp2 -ljson-c -lsodium
+
+-include core.mk

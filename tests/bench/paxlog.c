@@ -1,157 +1,176 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Drives paxlog as any program would. The targets are the devices of a running, empty cluster. */
+/* Drives paxlog as any program would. The targets are devices of one running cluster. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <liburing.h>
-#include <pthread.h>
-#include <stdio.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "libpaxlog.h"
 #include "loadgen.h"
 
-#define HANDOVER_GAP_US 200000
+/* A replay leaves out twice what a node keeps in memory. */
+#define UNREAD_TAIL_BYTES (8 << 20)
 
-static const char *device;
-static size_t entry_bytes;
-static char *entry;
+static int *fds;
+static struct iovec *batch;
+static struct paxlog_reader *reader;
+static uint64_t replay_first, replay_end, replay_next;
 
-static int open_device(const char *path, int flags)
+static void open_for_each_thread(const char *device, int flags)
 {
-	int fd = open(path, flags);
+	unsigned int threads = load.uring ? 1 : load.depth;
 
-	if (fd < 0)
-		err(1, "%s", path);
-	return fd;
+	fds = allocate(threads, sizeof(*fds));
+	for (unsigned int i = 0; i < threads; i++)
+		fds[i] = open_or_exit(device, flags);
 }
 
 /* @result is a length, or a negative errno. */
 static void check_write(ssize_t result)
 {
-	if (result != (ssize_t)entry_bytes)
-		errx(1, "write to %s: %s", device, result < 0 ? strerror(-result) : "cut short");
+	if (checked(result, "write") != (ssize_t)load.entry_bytes)
+		errx(1, "a write was cut short");
 }
 
-static void *blocking_writer(void *unused)
+static void write_entry(unsigned int thread)
 {
-	int fd = open_device(device, O_WRONLY);
+	ssize_t written = write(fds[thread], load.entry, load.entry_bytes);
 
-	while (meter_running()) {
-		uint64_t start_ns = now_ns();
-		ssize_t written = write(fd, entry, entry_bytes);
-
-		check_write(written < 0 ? -errno : written);
-		meter_record(start_ns);
-	}
-	close(fd);
-	return NULL;
+	check_write(written < 0 ? -errno : written);
 }
 
-static void run_blocking(unsigned int writers)
+static void write_batch(unsigned int thread)
 {
-	pthread_t *threads = allocate(writers, sizeof(*threads));
-
-	for (unsigned int i = 0; i < writers; i++) {
-		errno = pthread_create(&threads[i], NULL, blocking_writer, NULL);
-		if (errno)
-			err(1, "pthread_create");
-	}
-	for (unsigned int i = 0; i < writers; i++)
-		pthread_join(threads[i], NULL);
-	free(threads);
+	CHECK(paxlog_append_batch(fds[thread], batch, load.batch, NULL, NULL));
 }
 
-static void run_handovers(void)
+static void write_through_uring(void)
 {
-	char command[128];
-	pthread_t writer;
-
-	snprintf(command, sizeof(command), "exec paxlog -L %s transfer >/dev/null",
-		 strchr(device, '-') + 1);
-	errno = pthread_create(&writer, NULL, blocking_writer, NULL);
-	if (errno)
-		err(1, "pthread_create");
-	while (meter_running()) {
-		uint64_t acknowledged;
-
-		if (system(command))
-			errx(1, "%s failed", command);
-		/* The write that the handover held up must have ended. */
-		acknowledged = meter_acknowledged();
-		do {
-			usleep(HANDOVER_GAP_US);
-		} while (meter_running() && meter_acknowledged() == acknowledged);
-		meter_record_pause();
-	}
-	pthread_join(writer, NULL);
-}
-
-static void run_async(unsigned int depth)
-{
-	int fd = open_device(device, O_WRONLY);
-	unsigned int in_flight = 0;
+	unsigned int in_flight = 0, head, seen;
 	struct io_uring_cqe *cqe;
 	struct io_uring ring;
-	int ret;
+	uint64_t at_ns;
 
-	ret = io_uring_queue_init(depth, &ring, 0);
-	if (ret)
-		errx(1, "io_uring: %s", strerror(-ret));
+	CHECK(io_uring_queue_init(load.depth, &ring, 0));
+	meter_start();
+	at_ns = now_ns();
 	do {
-		for (; in_flight < depth && meter_running(); in_flight++) {
+		for (; in_flight < load.depth && meter_running(); in_flight++) {
 			struct io_uring_sqe *sqe = io_uring_get_sqe(&ring);
 
-			io_uring_prep_write(sqe, fd, entry, entry_bytes, 0);
-			io_uring_sqe_set_data64(sqe, now_ns());
+			io_uring_prep_write(sqe, fds[0], load.entry, load.entry_bytes, 0);
+			io_uring_sqe_set_data64(sqe, at_ns);
 		}
-		ret = io_uring_submit_and_wait(&ring, 1);
-		if (ret < 0)
-			errx(1, "io_uring: %s", strerror(-ret));
-		for (; !io_uring_peek_cqe(&ring, &cqe); in_flight--) {
+		CHECK(io_uring_submit_and_wait(&ring, 1));
+		seen = io_uring_cq_ready(&ring);
+		at_ns = now_ns();
+		for (head = 0; head < seen; head++, in_flight--) {
+			CHECK(io_uring_peek_cqe(&ring, &cqe));
 			check_write(cqe->res);
-			meter_record(io_uring_cqe_get_data64(cqe));
+			meter_record(io_uring_cqe_get_data64(cqe), at_ns);
 			io_uring_cqe_seen(&ring, cqe);
 		}
 	} while (in_flight || meter_running());
 	io_uring_queue_exit(&ring);
-	close(fd);
 }
 
-static void paxlog_run(const struct load *load, char **targets)
+static uint64_t last_entry(const char *device)
 {
-	device = targets[0];
-	entry_bytes = load->entry_bytes;
-	entry = memset(allocate(1, entry_bytes), 'x', entry_bytes);
-	meter_start(load);
-	if (load->handover)
-		run_handovers();
-	else if (load->async)
-		run_async(load->depth);
+	int fd = open_or_exit(device, O_RDONLY);
+	uint64_t last;
+
+	CHECK(paxlog_barrier(fd, &last));
+	close(fd);
+	return last;
+}
+
+static void job_append(char **targets)
+{
+	uint64_t before = last_entry(targets[0]);
+
+	open_for_each_thread(targets[0], O_WRONLY);
+	batch = allocate(load.batch, sizeof(*batch));
+	for (unsigned int i = 0; i < load.batch; i++)
+		batch[i] = (struct iovec){ (void *)load.entry, load.entry_bytes };
+	if (load.uring)
+		write_through_uring();
 	else
-		run_blocking(load->depth);
+		meter_run_blocking(load.batch > 1 ? write_batch : write_entry);
+	for (; *targets; targets++)
+		check_count(*targets, last_entry(*targets) - before, meter_answered() * load.batch);
 }
 
-static uint64_t paxlog_count(const struct load *load, char **targets, unsigned int node)
+static void take_barrier(unsigned int thread)
 {
-	int fd = open_device(targets[node], O_RDONLY | O_NONBLOCK);
-	char *buffer = allocate(1, entry_bytes);
-	uint64_t count = 0;
-	ssize_t length;
-
-	if (fsync(fd))
-		err(1, "barrier on %s", targets[node]);
-	while ((length = read(fd, buffer, entry_bytes)) >= 0) {
-		if (length != (ssize_t)entry_bytes || memcmp(buffer, entry, entry_bytes))
-			errx(1, "%s holds an entry that was not written", targets[node]);
-		count++;
-	}
-	if (errno != EAGAIN)
-		err(1, "read from %s", targets[node]);
-	free(buffer);
-	close(fd);
-	return count;
+	CHECK(paxlog_barrier(fds[thread], NULL));
 }
 
-const struct system paxlog_system = { "paxlog", paxlog_run, paxlog_count };
+static void job_barrier(char **targets)
+{
+	open_for_each_thread(targets[0], O_RDONLY);
+	meter_run_blocking(take_barrier);
+}
+
+static void lock_and_unlock(unsigned int thread)
+{
+	close(CHECK(paxlog_lock_take(fds[thread], "bench", 0, -1, -1, NULL)));
+}
+
+static void job_lock(char **targets)
+{
+	open_for_each_thread(targets[0], O_WRONLY);
+	meter_run_blocking(lock_and_unlock);
+}
+
+static void job_holder(char **targets)
+{
+	CHECK(paxlog_lock_take(open_or_exit(targets[0], O_WRONLY), "bench", 0, -1, -1, NULL));
+	say_ready();
+	wait_for_end_of_input();
+	raise(SIGKILL);
+}
+
+static void read_batch(unsigned int thread)
+{
+	struct paxlog_entry entry;
+
+	if (replay_next + load.batch > replay_end)
+		CHECK(paxlog_reader_seek(reader, replay_first, &replay_next));
+	for (unsigned int i = 0; i < load.batch; i++) {
+		CHECK(paxlog_reader_next(reader, &entry));
+		if (entry.seq != replay_next++ || entry.size != load.entry_bytes ||
+		    (!i && memcmp(entry.data, load.entry, entry.size)))
+			errx(1, "entry %" PRIu64 " is not what was written", entry.seq);
+	}
+}
+
+static void job_replay(char **targets)
+{
+	uint64_t tail = UNREAD_TAIL_BYTES / load.entry_bytes;
+	int fd = open_or_exit(targets[0], O_RDONLY);
+	struct paxlog_info info;
+
+	CHECK(paxlog_get_info(fd, &info));
+	if (load.depth > 1 || info.last < info.first + 2 * tail + load.batch)
+		errx(1, "a replay takes one reader, and a log of over 16 MiB");
+	replay_first = info.first;
+	replay_end = info.last - tail;
+	replay_next = replay_end;
+	CHECK(paxlog_reader_create(fd, &reader));
+	meter_run_blocking(read_batch);
+}
+
+const struct job paxlog_jobs[] = {
+	{ "append", job_append, "DEVICE..." },
+	{ "barrier", job_barrier, "DEVICE" },
+	{ "lock", job_lock, "DEVICE: takes and releases a lock" },
+	{ "holder", job_holder, "DEVICE: takes it, says \"ready\", and dies when its input ends" },
+	{ "replay", job_replay, "DEVICE: reads entries of --size from disk, again and again" },
+	{ "calls", time_calls, "DEVICE: times each library call; TRIMS the log" },
+	{},
+};
