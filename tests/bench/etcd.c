@@ -19,6 +19,7 @@ enum {
 	PUT_VALUE = 2,
 	PUT_LEASE = 3
 };
+
 enum {
 	TXN_COMPARE = 1,
 	TXN_SUCCESS = 2,
@@ -26,18 +27,21 @@ enum {
 	TXN_SUCCEEDED = 2,
 	DELETED = 2
 };
+
 enum {
 	COMPARE_TARGET = 2,
 	COMPARE_KEY = 3,
 	COMPARE_CREATED = 5,
 	TARGET_CREATED = 1
 };
+
 enum {
 	REPLY_HEADER = 1,
 	HEADER_MEMBER = 2,
 	HEADER_REVISION = 3,
 	STATUS_LEADER = 4
 };
+
 enum {
 	LEASE_TTL = 1,
 	LEASE_ID = 2

@@ -80,7 +80,7 @@ void wait_for_end_of_input(void)
 		continue;
 }
 
-static void usage(void)
+static void explain_and_exit(void)
 {
 	fputs("usage: loadgen [OPTION]... SYSTEM JOB TARGET...\n\n"
 	      "  --depth N      requests in flight; default 1\n"
@@ -99,7 +99,7 @@ static void usage(void)
 	exit(2);
 }
 
-static double number(double least, double most)
+static double argument(double least, double most)
 {
 	char *end;
 	double value = strtod(optarg, &end);
@@ -122,28 +122,28 @@ static void parse_options(int argc, char **argv)
 
 	while ((option = getopt_long(argc, argv, "", options, NULL)) != -1) {
 		if (option == 'd')
-			load.depth = number(1, 32768);
+			load.depth = argument(1, 32768);
 		else if (option == 's')
-			load.entry_bytes = number(1, 1 << 20);
+			load.entry_bytes = argument(1, 1 << 20);
 		else if (option == 'b')
-			load.batch = number(1, 8192);
+			load.batch = argument(1, 8192);
 		else if (option == 'u')
 			load.uring = true;
 		else if (option == 'w')
-			load.warm_up_ns = number(0, 1e6) * NS_PER_S;
+			load.warm_up_ns = argument(0, 1e6) * NS_PER_S;
 		else if (option == 't')
-			load.window_ns = number(0.001, 1e6) * NS_PER_S;
+			load.window_ns = argument(0.001, 1e6) * NS_PER_S;
 		else if (option == 'B')
-			load.window_bytes = number(0, 1e15);
+			load.window_bytes = argument(0, 1e15);
 		else if (option == 'H')
 			load.hold = true;
 		else if (option == 'T')
 			load.timeline = true;
 		else
-			usage();
+			explain_and_exit();
 	}
 	if (argc - optind < 3)
-		usage();
+		explain_and_exit();
 	if (load.uring && load.batch > 1)
 		errx(2, "a batch is an ioctl, which --uring cannot make");
 }

@@ -21,7 +21,7 @@ static struct iovec *batch;
 static struct paxlog_reader *reader;
 static uint64_t replay_first, replay_end, replay_next;
 
-static void open_for_each_thread(const char *device, int flags)
+static void open_descriptors(const char *device, int flags)
 {
 	unsigned int threads = load.uring ? 1 : load.depth;
 
@@ -93,7 +93,7 @@ static void job_append(char **targets)
 {
 	uint64_t before = last_entry(targets[0]);
 
-	open_for_each_thread(targets[0], O_WRONLY);
+	open_descriptors(targets[0], O_WRONLY);
 	batch = allocate(load.batch, sizeof(*batch));
 	for (unsigned int i = 0; i < load.batch; i++)
 		batch[i] = (struct iovec){ (void *)load.entry, load.entry_bytes };
@@ -112,7 +112,7 @@ static void take_barrier(unsigned int thread)
 
 static void job_barrier(char **targets)
 {
-	open_for_each_thread(targets[0], O_RDONLY);
+	open_descriptors(targets[0], O_RDONLY);
 	meter_run_blocking(take_barrier);
 }
 
@@ -123,7 +123,7 @@ static void lock_and_unlock(unsigned int thread)
 
 static void job_lock(char **targets)
 {
-	open_for_each_thread(targets[0], O_WRONLY);
+	open_descriptors(targets[0], O_WRONLY);
 	meter_run_blocking(lock_and_unlock);
 }
 
