@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0
+# The portable code, built for this machine.
+
+PORTABLE := $(foreach dir,base consensus store machine replica,$(wildcard ../../kmod/$(dir)/*.[ch]))
+
+$(O)/core: core.c $(PORTABLE) ../../kmod/wire/message.c ../../userspace-tools/shim/shim.c
+	mkdir -p $(O)
+	$(CC) $(CFLAGS) -std=gnu11 -fno-strict-aliasing -Wall -Werror -D_GNU_SOURCE \
+		-I../../kmod -I../.. -I../../userspace-tools/shim -o $@ $(filter %.c,$^) -lxxhash
+
+.PHONY: core
+core: $(O)/core
+	@echo "$$($< 128) entries of 128 B a second"
