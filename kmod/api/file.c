@@ -102,45 +102,6 @@ static ssize_t read_payload(struct paxlog_reader *reader, struct iov_iter *to)
 	return paxlog_reader_copy(reader, to, size) ?: size;
 }
 
-static int read_record(struct paxlog_reader *reader, struct iov_iter *to)
-{
-	int size = paxlog_reader_next(reader);
-	struct paxlog_cursor_place before = reader->cursor.at;
-	struct paxlog_record record = { .seq = before.seq, .size = size };
-	size_t padding = PAXLOG_RECORD_SPACE(record.size) - sizeof(record) - record.size;
-	int err;
-
-	if (size <= 0)
-		return size;
-	if (PAXLOG_RECORD_SPACE(record.size) > iov_iter_count(to))
-		return -EMSGSIZE;
-	if (copy_to_iter(&record, sizeof(record), to) != sizeof(record))
-		return -EFAULT;
-	err = paxlog_reader_copy(reader, to, size);
-	if (err)
-		return err;
-	if (padding && iov_iter_zero(padding, to) != padding) {
-		reader->cursor.at = before;
-		return -EFAULT;
-	}
-	return PAXLOG_RECORD_SPACE(record.size);
-}
-
-/* An error after the first record is left for the next call to meet. */
-static ssize_t read_records(struct paxlog_reader *reader, struct iov_iter *to)
-{
-	ssize_t total = 0;
-	int ret;
-
-	while ((ret = read_record(reader, to)) > 0) {
-		total += ret;
-		if (fatal_signal_pending(current))
-			break;
-		cond_resched();
-	}
-	return total ?: ret;
-}
-
 /* Returns 0 at the end of the log. */
 static ssize_t read_available(struct paxlog_file *file, struct iov_iter *to)
 {
@@ -149,7 +110,7 @@ static ssize_t read_available(struct paxlog_file *file, struct iov_iter *to)
 	if (mutex_lock_interruptible(&file->read_lock))
 		return -ERESTARTSYS;
 	if (file->read_mode == PAXLOG_READ_RECORDS)
-		ret = read_records(&file->reader, to);
+		ret = paxlog_reader_records(&file->reader, to);
 	else
 		ret = read_payload(&file->reader, to);
 	mutex_unlock(&file->read_lock);

@@ -35,6 +35,9 @@ int paxlog_reader_next(struct paxlog_reader *reader);
 /* Copies @size bytes of the open record. After a failure the position is as before. */
 int paxlog_reader_copy(struct paxlog_reader *reader, struct iov_iter *to, u32 size);
 
+/* Copies whole records as PAXLOG_READ_RECORDS has them. Returns their bytes, or 0 at the end. */
+ssize_t paxlog_reader_records(struct paxlog_reader *reader, struct iov_iter *to);
+
 /* Whether reading would give something other than "the end". Needs no exclusion. */
 bool paxlog_reader_ready(const struct paxlog_reader *reader);
 

@@ -43,22 +43,31 @@ static int load(struct paxlog_cursor *cursor, const struct paxlog_view *view, u6
 	return 0;
 }
 
+static bool holds(const struct paxlog_cursor *cursor, u64 offset)
+{
+	return offset >= cursor->held_start && offset < cursor->held_end;
+}
+
+static u32 map_held(const struct paxlog_cursor *cursor, u64 offset, const void **data)
+{
+	const struct paxlog_block *blocks = cursor->buffer;
+	u32 within = offset - cursor->held_start;
+
+	*data = blocks[within / PAXLOG_BLOCK_DATA].data + within % PAXLOG_BLOCK_DATA;
+	return min_t(u64, PAXLOG_BLOCK_DATA - within % PAXLOG_BLOCK_DATA,
+		     cursor->held_end - offset);
+}
+
 static int map_at(struct paxlog_cursor *cursor, const struct paxlog_view *view, u64 offset,
 		  const void **data)
 {
-	const struct paxlog_block *blocks = cursor->buffer;
-	u32 within;
-
-	if (offset < cursor->held_start || offset >= cursor->held_end) {
+	if (!holds(cursor, offset)) {
 		int err = load(cursor, view, paxlog_block_of(offset), cursor->buffer_blocks);
 
 		if (err)
 			return err;
 	}
-	within = offset - cursor->held_start;
-	*data = blocks[within / PAXLOG_BLOCK_DATA].data + within % PAXLOG_BLOCK_DATA;
-	return min_t(u64, PAXLOG_BLOCK_DATA - within % PAXLOG_BLOCK_DATA,
-		     cursor->held_end - offset);
+	return map_held(cursor, offset, data);
 }
 
 static bool trimmed(const struct paxlog_cursor *cursor, const struct paxlog_view *view)
@@ -74,6 +83,15 @@ int paxlog_cursor_map(struct paxlog_cursor *cursor, const struct paxlog_view *vi
 	int size = trimmed(cursor, view) ? -EPIPE : map_at(cursor, view, cursor->at.offset, data);
 
 	return min_t(int, size, cursor->at.left);
+}
+
+u32 paxlog_cursor_peek(const struct paxlog_cursor *cursor, const struct paxlog_view *view,
+		       const void **data)
+{
+	if (cursor->at.left || cursor->at.snapshot || trimmed(cursor, view) ||
+	    !holds(cursor, cursor->at.offset))
+		return 0;
+	return map_held(cursor, cursor->at.offset, data);
 }
 
 void paxlog_cursor_advance(struct paxlog_cursor *cursor, u32 size)

@@ -58,6 +58,19 @@ int paxlog_cursor_next(struct paxlog_cursor *cursor, const struct paxlog_view *v
 /* Points @data at the open record's next bytes, and returns how many are there: at least 1. */
 int paxlog_cursor_map(struct paxlog_cursor *cursor, const struct paxlog_view *view,
 		      const void **data);
+/*
+ * Between entries: points @data at the records that come next, with their headers, and returns how
+ * many bytes of them are there already. The last may be cut short. Reads nothing, and never fails.
+ */
+u32 paxlog_cursor_peek(const struct paxlog_cursor *cursor, const struct paxlog_view *view,
+		       const void **data);
+/* Passes @count whole entries that were peeked at, which take @size bytes. */
+static inline void paxlog_cursor_skip(struct paxlog_cursor *cursor, u32 count, u32 size)
+{
+	cursor->at.seq += count;
+	cursor->at.offset += size;
+}
+
 /* Passes up to @at.left bytes, mapped or not. */
 void paxlog_cursor_advance(struct paxlog_cursor *cursor, u32 size);
 
