@@ -37,6 +37,7 @@ static void __exit paxlog_exit(void)
 	paxlog_instances_remove();
 	paxlog_netlink_unregister();
 	unregister_pm_notifier(&sleep_notifier);
+	paxlog_buffers_exit();
 }
 
 module_init(paxlog_init);

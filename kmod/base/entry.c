@@ -3,7 +3,7 @@
 
 struct paxlog_entry *paxlog_entry_create(enum paxlog_entry_type type, const void *data, u32 size)
 {
-	struct paxlog_entry *entry = kvmalloc(sizeof(*entry) + size, GFP_KERNEL | __GFP_NOWARN);
+	struct paxlog_entry *entry = paxlog_buffer_alloc(sizeof(*entry) + size);
 
 	if (!entry)
 		return NULL;

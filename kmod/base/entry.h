@@ -3,6 +3,7 @@
 #ifndef _PAXLOG_BASE_ENTRY_H
 #define _PAXLOG_BASE_ENTRY_H
 
+#include "base/buffer.h"
 #include "base/types.h"
 
 enum paxlog_entry_type {
@@ -55,7 +56,7 @@ static inline enum paxlog_entry_type paxlog_entry_type(const struct paxlog_entry
 	return le32_to_cpu(header->type);
 }
 
-/* These two return NULL without memory. Free an entry with kvfree(). */
+/* These two return NULL without memory. Free an entry with paxlog_buffer_free(). */
 struct paxlog_entry *paxlog_entry_create(enum paxlog_entry_type type, const void *data, u32 size);
 struct paxlog_entry *paxlog_entry_copy(const struct paxlog_entry_header *header);
 

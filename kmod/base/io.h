@@ -21,7 +21,7 @@ struct paxlog_io {
 	enum paxlog_io_op op;
 	u32 count; /* in blocks of PAXLOG_BLOCK_SIZE, as is @block */
 	u64 block;
-	void *data; /* block-aligned, from vmalloc() */
+	void *data; /* block-aligned, from vmalloc() or kmalloc() */
 	u64 started_us;
 	int error; /* set by the host */
 

@@ -38,21 +38,29 @@ u64 paxlog_log_fit(const struct paxlog_log *log, u64 after, u64 limit, u64 bytes
 	return through;
 }
 
+const void *paxlog_log_describe(const struct paxlog_log *log, u64 index,
+				struct paxlog_entry_header *header)
+{
+	const struct paxlog_slot *slot = paxlog_log_slot(log, index);
+
+	if (slot->entry) {
+		*header = slot->entry->header;
+		return slot->entry->data;
+	}
+	*header = (struct paxlog_entry_header){
+		.term = cpu_to_le64(slot->term),
+		.type = cpu_to_le32(PAXLOG_ENTRY_HOLE),
+	};
+	return "";
+}
+
 void paxlog_log_encode(const struct paxlog_log *log, u64 after, u64 through, u8 *out)
 {
 	while (after++ < through) {
-		const struct paxlog_slot *slot = paxlog_log_slot(log, after);
 		struct paxlog_entry_header *header = (void *)out;
+		const void *data = paxlog_log_describe(log, after, header);
 
-		if (slot->entry) {
-			*header = slot->entry->header;
-			memcpy(out + sizeof(*header), slot->entry->data, le32_to_cpu(header->size));
-		} else {
-			*header = (struct paxlog_entry_header){
-				.term = cpu_to_le64(slot->term),
-				.type = cpu_to_le32(PAXLOG_ENTRY_HOLE),
-			};
-		}
+		memcpy(out + sizeof(*header), data, le32_to_cpu(header->size));
 		out += paxlog_entry_bytes(header);
 	}
 }
@@ -127,7 +135,7 @@ bool paxlog_log_put(struct paxlog_log *log, u64 index, const struct paxlog_entry
 void paxlog_log_truncate(struct paxlog_log *log, u64 last)
 {
 	while (log->last > last) {
-		kvfree(paxlog_log_slot(log, log->last--)->entry);
+		paxlog_buffer_free(paxlog_log_slot(log, log->last--)->entry);
 		log->cut = true;
 	}
 	log->intact = min(log->intact, last);
@@ -143,7 +151,7 @@ void paxlog_log_release(struct paxlog_log *log, u64 index)
 
 		log->base.term = slot->term;
 		log->base_end = slot->end;
-		kvfree(slot->entry);
+		paxlog_buffer_free(slot->entry);
 	}
 	if (log->slot_count > SLOTS_MIN && log->last - log->base.index < log->slot_count / 8)
 		resize(log, log->slot_count / 2);

@@ -81,6 +81,9 @@ bool paxlog_log_damaged(const struct paxlog_log *log);
 u64 paxlog_log_find_term(const struct paxlog_log *log, u64 index, u64 term);
 /* The last index up to @limit such that the entries after @after fit in @bytes. */
 u64 paxlog_log_fit(const struct paxlog_log *log, u64 after, u64 limit, u64 bytes);
+/* Fills in the header of the entry or hole at @index, and returns what follows the header. */
+const void *paxlog_log_describe(const struct paxlog_log *log, u64 index,
+				struct paxlog_entry_header *header);
 /* Encodes the entries after @after, through @through. */
 void paxlog_log_encode(const struct paxlog_log *log, u64 after, u64 through, u8 *out);
 

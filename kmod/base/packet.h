@@ -2,6 +2,7 @@
 #ifndef _PAXLOG_BASE_PACKET_H
 #define _PAXLOG_BASE_PACKET_H
 
+#include "base/buffer.h"
 #include "base/types.h"
 
 #define PAXLOG_PACKET_MAX (PAXLOG_ENTRY_MAX + (64 << 10))
@@ -14,7 +15,7 @@ enum paxlog_lane {
 	PAXLOG_LANES,
 };
 
-/* One encoded message, opaque to the transport. Its holder owns it and frees it with kvfree(). */
+/* One encoded message, opaque to the transport. Its holder owns it, as a paxlog buffer. */
 struct paxlog_packet {
 	struct list_head link;
 	u64 peer; /* the identity at the other end of the connection */
@@ -25,7 +26,7 @@ struct paxlog_packet {
 
 static inline struct paxlog_packet *paxlog_packet_alloc(u64 peer, enum paxlog_lane lane, u32 size)
 {
-	struct paxlog_packet *packet = kvmalloc(sizeof(*packet) + size, GFP_KERNEL | __GFP_NOWARN);
+	struct paxlog_packet *packet = paxlog_buffer_alloc(sizeof(*packet) + size);
 
 	if (packet) {
 		packet->peer = peer;

@@ -23,7 +23,7 @@ bool paxlog_consensus_append(struct paxlog_consensus *c, enum paxlog_entry_type 
 
 	if (entry && paxlog_consensus_propose(c, entry, c->id))
 		return true;
-	kvfree(entry);
+	paxlog_buffer_free(entry);
 	return false;
 }
 

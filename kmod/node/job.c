@@ -28,7 +28,7 @@ struct paxlog_job *paxlog_job_alloc(struct paxlog_node *node, enum paxlog_op op,
 	if (err)
 		return ERR_PTR(err == -ETIME ? -EHOSTUNREACH : err);
 
-	job = kvmalloc(bytes, GFP_KERNEL);
+	job = paxlog_buffer_alloc(bytes);
 	if (!job) {
 		paxlog_budget_return(&node->budget, charge);
 		return ERR_PTR(-ENOMEM);
@@ -68,7 +68,7 @@ void paxlog_job_put(struct paxlog_job *job)
 		paxlog_budget_return(&job->node->budget, job->charge);
 		if (job->request.op == PAXLOG_OP_KEY_ROTATE)
 			memzero_explicit(job->body, job->request.size);
-		kvfree(job);
+		paxlog_buffer_free(job);
 	}
 }
 

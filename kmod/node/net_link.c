@@ -395,7 +395,7 @@ void paxlog_net_send(struct paxlog_net *net, struct paxlog_packet *packet)
 	int err;
 
 	if (!link || link->error) {
-		kvfree(packet);
+		paxlog_buffer_free(packet);
 		return;
 	}
 	err = paxlog_frame_queue(&link->lanes[packet->lane].writer, packet);

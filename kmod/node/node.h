@@ -55,6 +55,10 @@ struct paxlog_node {
 	struct list_head requests;
 	struct list_head ios;
 	struct list_head calls;
+	u32 gathered_bytes; /* of @requests */
+	u64 gathered_deadline_us; /* their earliest; 0 if one of them must not wait */
+	u32 patience_bytes; /* see paxlog_replica_patience() */
+	u64 next_round_us;
 	enum paxlog_result refusal; /* why it takes no jobs: PAXLOG_DOWN until it first runs */
 	enum paxlog_phase phase;
 	bool started, stopping, closed;

@@ -49,6 +49,23 @@ void paxlog_worker_kick(struct paxlog_node *node)
 	spin_unlock_irqrestore(&node->lock, flags);
 }
 
+/* A batch gathers in the inbox, so that its appends do not each wake the worker for nothing. */
+static void gather(struct paxlog_node *node, const struct paxlog_request *request)
+{
+	lockdep_assert_held(&node->lock);
+	node->gathered_bytes += request->size;
+	node->gathered_deadline_us =
+		min(node->gathered_deadline_us,
+		    request->op == PAXLOG_OP_APPEND ? request->deadline_us : 0);
+}
+
+static void kick_if_gathered(struct paxlog_node *node)
+{
+	if (!list_empty(&node->requests) && (node->gathered_bytes >= node->patience_bytes ||
+					     node->gathered_deadline_us <= node->next_round_us))
+		kick_locked(node);
+}
+
 enum paxlog_result paxlog_node_enqueue(struct paxlog_node *node, struct paxlog_request *request)
 {
 	enum paxlog_result refusal;
@@ -58,7 +75,8 @@ enum paxlog_result paxlog_node_enqueue(struct paxlog_node *node, struct paxlog_r
 	refusal = node->refusal;
 	if (!refusal) {
 		list_add_tail(&request->link, &node->requests);
-		kick_locked(node);
+		gather(node, request);
+		kick_if_gathered(node);
 	}
 	spin_unlock_irq(&node->lock);
 	return refusal;
@@ -290,6 +308,17 @@ static void arm_timer(struct paxlog_node *node, u64 sleep_us)
 	timer_reduce(&node->timer, jiffies + usecs_to_jiffies(min_t(u64, sleep_us, SLEEP_MAX_US)));
 }
 
+static void set_patience(struct paxlog_node *node, u64 next_us)
+{
+	u32 bytes = paxlog_replica_patience(node->replica);
+
+	spin_lock_irq(&node->lock);
+	node->patience_bytes = bytes;
+	node->next_round_us = next_us;
+	kick_if_gathered(node);
+	spin_unlock_irq(&node->lock);
+}
+
 static u64 wall_clock_ms(void)
 {
 	struct timespec64 now;
@@ -311,6 +340,8 @@ static void run_round(struct work_struct *work)
 	list_splice_init(&node->requests, &requests);
 	list_splice_init(&node->ios, &ios);
 	list_splice_init(&node->calls, &calls);
+	node->gathered_bytes = 0;
+	node->gathered_deadline_us = U64_MAX;
 	spin_unlock_irq(&node->lock);
 
 	now_us = paxlog_now_us();
@@ -328,6 +359,7 @@ static void run_round(struct work_struct *work)
 	finish_jobs(node);
 	paxlog_net_flush(node->net);
 	arm_timer(node, next_us - now_us);
+	set_patience(node, next_us);
 	memalloc_noio_restore(noio);
 }
 

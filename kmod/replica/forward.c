@@ -31,7 +31,7 @@ static void drop_queue(struct paxlog_forward *f)
 	struct paxlog_entry *entry, *next;
 
 	list_for_each_entry_safe(entry, next, &f->queue, link)
-		kvfree(entry);
+		paxlog_buffer_free(entry);
 	INIT_LIST_HEAD(&f->queue);
 	f->queue_bytes = 0;
 }
@@ -59,7 +59,7 @@ static void take_in(struct paxlog_replica *r, u64 origin, const void *data, u32 
 		*intake = (struct paxlog_intake){ .id = origin };
 	entry = paxlog_entry_create(PAXLOG_ENTRY_BUNDLE, data, size);
 	if (!entry || !paxlog_session_admit(&intake->session, sent)) {
-		kvfree(entry);
+		paxlog_buffer_free(entry);
 		return;
 	}
 	/* The floor may have come in a bundle that was not taken. */
@@ -134,7 +134,7 @@ static bool pack(struct paxlog_replica *r)
 
 	if (!count)
 		return false;
-	bundle = kvmalloc(sizeof(*bundle) + size, GFP_KERNEL | __GFP_NOWARN);
+	bundle = paxlog_buffer_alloc(sizeof(*bundle) + size);
 	if (!bundle) {
 		paxlog_after(r, PAXLOG_RETRY_US);
 		return false;
@@ -172,12 +172,22 @@ static bool pack(struct paxlog_replica *r)
 	return true;
 }
 
+u32 paxlog_replica_patience(const struct paxlog_replica *r)
+{
+	const struct paxlog_forward *f = &r->forward;
+	u32 enough = entry_max(r) / 16;
+
+	if (f->bundle_count < BUNDLES_EAGER || f->waiting_bytes >= enough)
+		return 0;
+	return enough - f->waiting_bytes;
+}
+
 static bool worth_packing(const struct paxlog_replica *r)
 {
 	const struct paxlog_forward *f = &r->forward;
 
 	return !list_empty(&f->waiting) && f->bundle_bytes < 4 * entry_max(r) &&
-	       (f->bundle_count < BUNDLES_EAGER || f->waiting_bytes >= entry_max(r) / 16);
+	       !paxlog_replica_patience(r);
 }
 
 static void wait_to_resend(struct paxlog_replica *r)
@@ -220,7 +230,7 @@ static void free_bundle(struct paxlog_forward *f, struct bundle *bundle)
 	f->bundle_count--;
 	f->bundle_bytes -= bundle->size;
 	list_del(&bundle->link);
-	kvfree(bundle);
+	paxlog_buffer_free(bundle);
 }
 
 /* Finishes what has been applied, and gives up bundles that nobody waits for any more. */

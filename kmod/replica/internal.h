@@ -132,7 +132,8 @@ struct paxlog_serve {
 	struct paxlog_served {
 		struct paxlog_replica *replica;
 		struct paxlog_io io;
-		struct paxlog_block *blocks;
+		void *buffer; /* NULL while idle */
+		struct paxlog_block *blocks; /* in @buffer */
 		struct paxlog_msg reply;
 	} reads[2 * PAXLOG_CATCH_UP_WINDOW];
 };

@@ -142,7 +142,7 @@ void paxlog_replica_receive(struct paxlog_replica *r, struct paxlog_packet *pack
 		else if (running)
 			dispatch(r, &msg);
 	}
-	kvfree(packet);
+	paxlog_buffer_free(packet);
 }
 
 void paxlog_replica_io_done(struct paxlog_replica *r, struct paxlog_io *io)

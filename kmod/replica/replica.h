@@ -255,6 +255,11 @@ void paxlog_replica_link(struct paxlog_replica *replica, u64 peer, bool up);
 void paxlog_replica_io_done(struct paxlog_replica *replica, struct paxlog_io *io);
 /* Returns when to run again if nothing else happens: later than now, and maybe U64_MAX. */
 u64 paxlog_replica_run(struct paxlog_replica *replica);
+/*
+ * After a run: appends of fewer bytes than this, in all, would only wait for earlier ones to be
+ * decided. The host may keep them until it has another reason to run.
+ */
+u32 paxlog_replica_patience(const struct paxlog_replica *replica);
 
 /* Asks for a lock, with no deadline: to give up, unlock it. Only while running. */
 void paxlog_replica_lock(struct paxlog_replica *replica, struct paxlog_lock *lock);

@@ -130,7 +130,7 @@ void paxlog_router_free(struct paxlog_replica *r)
 	struct paxlog_packet *packet, *next;
 
 	list_for_each_entry_safe(packet, next, &r->router.held, link)
-		kvfree(packet);
+		paxlog_buffer_free(packet);
 }
 
 /* Whatever was on its way to or from @id may have been lost. */

@@ -23,8 +23,8 @@ static void send_blocks(struct paxlog_served *read)
 {
 	if (read->replica->phase == PAXLOG_PHASE_RUNNING)
 		send_with_floor(read->replica, read->reply.to, &read->reply);
-	vfree(read->blocks);
-	read->blocks = NULL;
+	paxlog_buffer_free(read->buffer);
+	read->buffer = NULL;
 }
 
 static void blocks_read(struct paxlog_io *io)
@@ -44,7 +44,7 @@ static void blocks_read(struct paxlog_io *io)
 static struct paxlog_served *idle_read(struct paxlog_replica *r)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(r->serve.reads); i++)
-		if (!r->serve.reads[i].blocks)
+		if (!r->serve.reads[i].buffer)
 			return &r->serve.reads[i];
 	return NULL;
 }
@@ -58,9 +58,10 @@ void paxlog_serve_blocks(struct paxlog_replica *r, const struct paxlog_msg *msg)
 
 	if (!read || !msg->total || msg->total > chunk - (first & (chunk - 1)))
 		return;
-	read->blocks = vzalloc((size_t)count * PAXLOG_BLOCK_SIZE);
-	if (!read->blocks)
+	read->buffer = paxlog_buffer_alloc((size_t)(count + 1) * PAXLOG_BLOCK_SIZE);
+	if (!read->buffer)
 		return;
+	read->blocks = PTR_ALIGN(read->buffer, PAXLOG_BLOCK_SIZE);
 	read->replica = r;
 	read->reply = (struct paxlog_msg){
 		.type = PAXLOG_MSG_BLOCKS,
@@ -71,8 +72,10 @@ void paxlog_serve_blocks(struct paxlog_replica *r, const struct paxlog_msg *msg)
 		.data = read->blocks,
 		.size = count * PAXLOG_BLOCK_SIZE,
 	};
-	for (u32 i = 0; i < count && first + i < head; i++) {
-		if (paxlog_archive_peek(archive, first + i, &read->blocks[i]))
+	for (u32 i = 0; i < count; i++) {
+		if (first + i >= head)
+			memset(&read->blocks[i], 0, PAXLOG_BLOCK_SIZE);
+		else if (paxlog_archive_peek(archive, first + i, &read->blocks[i]))
 			read->blocks[i].checksum = cpu_to_le64(first + i + 1);
 		else
 			on_disk = i + 1;
@@ -136,5 +139,5 @@ void paxlog_serve_free(struct paxlog_replica *r)
 {
 	drop_image(&r->serve);
 	for (size_t i = 0; i < ARRAY_SIZE(r->serve.reads); i++)
-		vfree(r->serve.reads[i].blocks);
+		paxlog_buffer_free(r->serve.reads[i].buffer);
 }

@@ -26,6 +26,18 @@ void paxlog_batch_describe(const struct paxlog_log *log, u64 after, u64 through,
 	};
 }
 
+u32 paxlog_batch_put(const struct paxlog_log *log, u64 after, u64 through, void *run, u32 offset)
+{
+	while (after++ < through) {
+		struct paxlog_entry_header header;
+		const void *data = paxlog_log_describe(log, after, &header);
+
+		offset = paxlog_run_put(run, offset, &header, sizeof(header));
+		offset = paxlog_run_put(run, offset, data, le32_to_cpu(header.size));
+	}
+	return offset;
+}
+
 static void take_ballot(struct paxlog_log *log, const struct paxlog_batch_header *header)
 {
 	log->term = le64_to_cpu(header->term);

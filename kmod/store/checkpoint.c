@@ -67,7 +67,8 @@ bool paxlog_checkpoint_begin(struct paxlog_store *store, u32 state_size,
 	header->batch.size = cpu_to_le32(size);
 	memcpy(checkpoint->buffer, header, sizeof(*header));
 	save(store, checkpoint->buffer + sizeof(*header));
-	paxlog_log_encode(log, log->applied, through, checkpoint->buffer + fixed);
+	paxlog_run_spread(checkpoint->buffer, paxlog_run_blocks(fixed));
+	paxlog_batch_put(log, log->applied, through, checkpoint->buffer, fixed);
 	paxlog_run_seal(&store->layout, PAXLOG_REGION_CHECKPOINT, checkpoint->buffer,
 			le64_to_cpu(header->generation), checkpoint->blocks);
 	super = (void *)(checkpoint->buffer + (size_t)checkpoint->blocks * PAXLOG_BLOCK_SIZE);

@@ -20,6 +20,8 @@ void *paxlog_store_scratch(struct paxlog_store *store, u32 which, u32 blocks);
 /* batch.c */
 void paxlog_batch_describe(const struct paxlog_log *log, u64 after, u64 through,
 			   struct paxlog_batch_header *header);
+/* Puts the entries into @run, as paxlog_run_put() does. */
+u32 paxlog_batch_put(const struct paxlog_log *log, u64 after, u64 through, void *run, u32 offset);
 /* Takes the ballot and the claim, with the batch's entries counted as lost. */
 void paxlog_batch_claim(struct paxlog_log *log, const struct paxlog_batch_header *header);
 /* @entries may stop short. @after_loss says that unreadable batches came before this one. */

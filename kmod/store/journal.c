@@ -40,17 +40,17 @@ static void second_part_written(struct paxlog_io *io)
 
 static void encode(struct paxlog_store *store, u64 through, u32 blocks)
 {
-	struct paxlog_batch_header *header = (void *)store->journal.buffer;
-	u8 *trailer = store->journal.buffer + blocks * PAXLOG_RUN_BLOCK_DATA - sizeof(*header);
-	u8 *entries = store->journal.buffer + sizeof(*header), *end;
-	struct paxlog_log *log = store->log;
+	u32 at, trailer = blocks * PAXLOG_RUN_BLOCK_DATA - sizeof(struct paxlog_batch_header);
+	const struct paxlog_log *log = store->log;
+	struct paxlog_batch_header header;
+	void *run = store->journal.buffer;
 
-	paxlog_batch_describe(log, log->submitted, through, header);
-	paxlog_log_encode(log, log->submitted, through, entries);
-	end = entries + le32_to_cpu(header->size);
-	memset(end, 0, trailer - end);
-	memcpy(trailer, header, sizeof(*header));
-	paxlog_run_seal(&store->layout, PAXLOG_REGION_JOURNAL, header, store->journal.head, blocks);
+	paxlog_batch_describe(log, log->submitted, through, &header);
+	at = paxlog_run_put(run, 0, &header, sizeof(header));
+	at = paxlog_batch_put(log, log->submitted, through, run, at);
+	paxlog_run_put(run, at, NULL, trailer - at);
+	paxlog_run_put(run, trailer, &header, sizeof(header));
+	paxlog_run_seal(&store->layout, PAXLOG_REGION_JOURNAL, run, store->journal.head, blocks);
 }
 
 static void submit(struct paxlog_store *store, u32 blocks)

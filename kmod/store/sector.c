@@ -9,14 +9,36 @@ static __le64 checksum(const void *unit, size_t size, u64 seed)
 	return cpu_to_le64(xxh64((const u8 *)unit + sizeof(__le64), size - sizeof(__le64), seed));
 }
 
+void paxlog_run_spread(void *buffer, u32 blocks)
+{
+	struct paxlog_sector *sectors = buffer;
+
+	for (u32 index = blocks * PAXLOG_BLOCK_SECTORS; index--;)
+		memmove(sectors[index].data, (u8 *)buffer + index * PAXLOG_SECTOR_DATA,
+			PAXLOG_SECTOR_DATA);
+}
+
+u32 paxlog_run_put(void *buffer, u32 offset, const void *data, u32 size)
+{
+	struct paxlog_sector *sector = (struct paxlog_sector *)buffer + offset / PAXLOG_SECTOR_DATA;
+	u32 within = offset % PAXLOG_SECTOR_DATA;
+
+	for (u32 done = 0, part; done < size; done += part, sector++, within = 0) {
+		part = min(size - done, PAXLOG_SECTOR_DATA - within);
+		if (data)
+			memcpy(sector->data + within, (const u8 *)data + done, part);
+		else
+			memset(sector->data + within, 0, part);
+	}
+	return offset + size;
+}
+
 void paxlog_run_seal(const struct paxlog_layout *layout, enum paxlog_region region, void *buffer,
 		     u64 run, u32 blocks)
 {
-	for (u32 index = blocks * PAXLOG_BLOCK_SECTORS; index--;) {
-		struct paxlog_sector *sector = (struct paxlog_sector *)buffer + index;
+	struct paxlog_sector *sector = buffer;
 
-		memmove(sector->data, (u8 *)buffer + index * PAXLOG_SECTOR_DATA,
-			PAXLOG_SECTOR_DATA);
+	for (u32 index = 0; index < blocks * PAXLOG_BLOCK_SECTORS; index++, sector++) {
 		sector->run = cpu_to_le64(run);
 		sector->index = cpu_to_le32(index);
 		sector->blocks = cpu_to_le32(blocks);

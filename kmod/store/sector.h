@@ -18,7 +18,11 @@ static inline u32 paxlog_run_blocks(u32 bytes)
 	return DIV_ROUND_UP(bytes, PAXLOG_RUN_BLOCK_DATA);
 }
 
-/* Turns the blocks * PAXLOG_RUN_BLOCK_DATA bytes at the front of @buffer into a run, in place. */
+/* Moves the blocks * PAXLOG_RUN_BLOCK_DATA bytes at the front of @buffer into their sectors. */
+void paxlog_run_spread(void *buffer, u32 blocks);
+/* Puts @data, or zeroes for NULL, straight into the sectors. Returns the offset after it. */
+u32 paxlog_run_put(void *buffer, u32 offset, const void *data, u32 size);
+/* Makes a run of sectors that hold their data. */
 void paxlog_run_seal(const struct paxlog_layout *layout, enum paxlog_region region, void *buffer,
 		     u64 run, u32 blocks);
 bool paxlog_sector_valid(const struct paxlog_layout *layout, enum paxlog_region region,

@@ -45,7 +45,10 @@ void *paxlog_store_scratch(struct paxlog_store *store, u32 which, u32 blocks)
 	return store->scratch[which];
 }
 
-/* Lap 0 fills the journal with valid old sectors, which recovery can tell from damaged ones. */
+/*
+ * Lap 0 fills the journal with valid old sectors, which recovery can tell from damaged ones. The
+ * buffer is new, so their data is all zeroes.
+ */
 static void format_journal(struct paxlog_io *io)
 {
 	struct paxlog_store *store = container_of(io, struct paxlog_store, io);
@@ -58,7 +61,7 @@ static void format_journal(struct paxlog_io *io)
 		store->loaded = true;
 		return;
 	}
-	memset(journal->buffer, 0, (size_t)blocks * PAXLOG_RUN_BLOCK_DATA);
+
 	paxlog_run_seal(layout, PAXLOG_REGION_JOURNAL, journal->buffer, journal->head, blocks);
 	paxlog_disk_start(&store->disk, io, PAXLOG_IO_WRITE, layout->journal_at + journal->head,
 			  blocks, journal->buffer);

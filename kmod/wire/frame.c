@@ -46,7 +46,7 @@ void paxlog_frame_writer_destroy(struct paxlog_frame_writer *writer)
 	struct paxlog_packet *packet, *next;
 
 	list_for_each_entry_safe(packet, next, &writer->queue, link)
-		kvfree(packet);
+		paxlog_buffer_free(packet);
 	kvfree(writer->buffer);
 	memzero_explicit(writer, sizeof(*writer));
 }
@@ -60,7 +60,7 @@ int paxlog_frame_queue(struct paxlog_frame_writer *writer, struct paxlog_packet 
 	else if (writer->queued_bytes + footprint(packet) > limits[writer->lane].queue)
 		err = -ENOBUFS;
 	if (err) {
-		kvfree(packet);
+		paxlog_buffer_free(packet);
 		return err;
 	}
 	list_add_tail(&packet->link, &writer->queue);
@@ -86,7 +86,7 @@ static void take(struct paxlog_frame_writer *writer, struct paxlog_packet *packe
 	writer->taken = 0;
 	writer->queued_bytes -= footprint(packet);
 	list_del(&packet->link);
-	kvfree(packet);
+	paxlog_buffer_free(packet);
 }
 
 /* Copies from the queue into @plain, and returns how much of @room that used. */
@@ -161,7 +161,7 @@ int paxlog_frame_reader_init(struct paxlog_frame_reader *reader, enum paxlog_lan
 
 void paxlog_frame_reader_destroy(struct paxlog_frame_reader *reader)
 {
-	kvfree(reader->packet);
+	paxlog_buffer_free(reader->packet);
 	kvfree(reader->buffer);
 	memzero_explicit(reader, sizeof(*reader));
 }

@@ -104,7 +104,7 @@ static void a_hole_is_claimed_until_it_is_filled(struct kunit *test)
 
 	lost = make_entry(test, 1, 3);
 	KUNIT_EXPECT_TRUE(test, paxlog_log_put(log, 3, &lost->header));
-	kvfree(lost);
+	paxlog_buffer_free(lost);
 	KUNIT_EXPECT_FALSE(test, paxlog_log_damaged(log));
 	expect_whole(test);
 }

@@ -92,7 +92,7 @@ static void apply(struct kunit *test, u64 number, enum paxlog_op op, const void 
 	KUNIT_ASSERT_NOT_NULL(test, entry);
 	entry->header.time_ms = cpu_to_le64(b->now_ms);
 	KUNIT_EXPECT_TRUE(test, paxlog_machine_apply(b->machine, entry, &b->sink));
-	kvfree(entry);
+	paxlog_buffer_free(entry);
 }
 
 static enum paxlog_result ask(struct kunit *test, enum paxlog_op op, const void *args, u32 size,

@@ -35,8 +35,8 @@ static inline void expect_packet(struct kunit *test, struct list_head *packets, 
 	KUNIT_EXPECT_EQ(test, packet->size, size);
 	KUNIT_EXPECT_EQ(test, xxh64(packet->data, packet->size, 0), xxh64(expected->data, size, 0));
 	list_del(&packet->link);
-	kvfree(packet);
-	kvfree(expected);
+	paxlog_buffer_free(packet);
+	paxlog_buffer_free(expected);
 }
 
 static inline void free_packets(struct list_head *packets)
@@ -44,7 +44,7 @@ static inline void free_packets(struct list_head *packets)
 	struct paxlog_packet *packet, *next;
 
 	list_for_each_entry_safe(packet, next, packets, link)
-		kvfree(packet);
+		paxlog_buffer_free(packet);
 	INIT_LIST_HEAD(packets);
 }
 

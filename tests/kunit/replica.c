@@ -28,7 +28,7 @@ static struct bench *bench_of(struct paxlog_host *host)
 
 static void host_send(struct paxlog_host *host, struct paxlog_packet *packet)
 {
-	kvfree(packet);
+	paxlog_buffer_free(packet);
 }
 
 static void host_submit(struct paxlog_host *host, struct paxlog_io *io)

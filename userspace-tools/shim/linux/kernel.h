@@ -59,6 +59,8 @@ static inline u64 paxlog_shim_pick(bool is_signed, bool larger, u64 a, u64 b)
 #define round_down(value, step) ((value) & ~(((typeof(value))(step)) - 1))
 #define round_up(value, step) round_down(((value) + (typeof(value))(step)) - 1, step)
 
+#define PTR_ALIGN(pointer, step) ((typeof(pointer))round_up((uintptr_t)(pointer), step))
+
 #define READ_ONCE(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
 #define WRITE_ONCE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
 
