@@ -9,6 +9,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from pathlib import Path
 
 NAMES = "abcde"
 # A node's port is this plus its number. A cut drops the first two ranges.
@@ -55,9 +56,9 @@ class Process:
         raise self.failure("ended early")
 
     def finish(self, text="", timeout_s=TIMEOUT_S):
-        """Ends its input with the text, and returns its output."""
+        """Ends its input with the text or bytes, and returns its output."""
         try:
-            output = self.child.communicate(text.encode(), timeout_s)[0]
+            output = self.child.communicate(os.fsencode(text), timeout_s)[0]
         except subprocess.TimeoutExpired:
             raise self.failure(f"took over {timeout_s} s") from None
         if self.child.returncode:
@@ -67,10 +68,12 @@ class Process:
     def kill(self):
         if self.child.poll() is not None:
             return
-        if self.remote_pid:
-            self.node.shell(f"kill -KILL {self.remote_pid} || true")
-        else:
-            self.child.kill()
+        with contextlib.suppress(Failure, subprocess.TimeoutExpired):
+            if self.remote_pid:
+                # ssh ends when the command has, and so has let go of its disk and ports.
+                self.node.shell(f"kill -KILL {self.remote_pid}")
+                self.child.wait(10)
+        self.child.kill()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.child.wait(10)
 
@@ -126,8 +129,7 @@ class Guest:
         for node in self.together:
             os.makedirs(node.directory, exist_ok=True)
         # Under emulation, code at a fixed address is translated only once.
-        with open("/proc/sys/kernel/randomize_va_space", "w") as setting:
-            setting.write("0")
+        Path("/proc/sys/kernel/randomize_va_space").write_text("0")
 
     def apart(self):
         if not self.namespaces:
@@ -153,17 +155,15 @@ class Hosts:
         self.sockets = tempfile.TemporaryDirectory()
         ssh = ["ssh", "-oBatchMode=yes", "-oControlMaster=auto", "-oControlPersist=60",
                f"-oControlPath={self.sockets.name}/%C", "--"]
-        self.together = []
-        for i, (login, disk) in enumerate(zip(logins, disks)):
-            node = Node(i, login.split("@")[-1], disk, ssh, login)
-            node.shell(f"test -b {shlex.quote(disk)} || {{ echo no block device >&2; exit 1; }}")
+        self.together = [Node(i, login.split("@")[-1], disk, ssh, login)
+                         for i, (login, disk) in enumerate(zip(logins, disks))]
+        for node in self.together:
+            node.run("blockdev", "--getsize64", node.disk)
+        for node in self.together:
             node.directory = node.run("mktemp", "-d", "/var/tmp/paxlog-bench-XXXXXX").strip()
-            self.together.append(node)
             for program in programs:
-                with open(shutil.which(program), "rb") as source:
-                    subprocess.run(ssh + [login, f"install -D /dev/stdin "
-                                                 f"{node.directory}/bin/{program}"],
-                                   stdin=source, check=True)
+                node.run("install", "-D", "/dev/stdin", f"{node.directory}/bin/{program}",
+                         text=Path(shutil.which(program)).read_bytes())
 
     def apart(self):
         return self.together

@@ -266,7 +266,7 @@ NAMED = {
 # Light loads come first, so that none runs in the wake of a heavy one.
 APPENDS = ["1x128", "64x128", "64x128@follower", "1024x128", "1024x128@follower", "batches",
            "64x16k", "64x16k@follower", "4x1m", "64x128@five", "1024x128@five", "64x16k@five"]
-ALL = [*list(NAMED)[:3], *APPENDS, *list(NAMED)[4:]]
+ALL = list(dict.fromkeys(["barrier", "lock", *APPENDS, *NAMED]))
 GROUPS = {"all": ALL, "default": [name for name in ALL if name != "sustained"],
           "appends": APPENDS}
 
