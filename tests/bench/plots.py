@@ -7,8 +7,9 @@ from statistics import median
 from results import PEERS, Missing, append_loads, load_name, newest, newest_comparison, system_name
 
 COLOURS = dict(zip(("paxlog", *PEERS), ("#0072b2", "#e69f00", "#009e73", "#cc79a7")))
+BAR_WIDTH = 0.15
 STYLE = """set terminal svg size 720,300 font "sans,12" background "white" noenhanced
-set border 3; set tics nomirror; set grid lc "#dddddd" lt 1; set key above
+set border 3; set tics nomirror; set rmargin 5; set grid lc "#dddddd" lt 1; set key above
 set format y "%.0s%c"
 """
 
@@ -34,15 +35,15 @@ def throughput(runs):
             rates = run.values(load, "rate", system)
             offset = (list(COLOURS).index(system) - 1.5) / 6
             points.setdefault(system, []).append(
-                (place + offset, median(rates), min(rates), max(rates)))
+                (place + offset, median(rates), min(rates), max(rates), BAR_WIDTH))
     if not points:
         return None
     names = [load_name(load).replace(", ", r"\n").replace(" of 128 in flight", " of 128")
              for load in loads]
     tics = ", ".join(f'"{name}" {place}' for place, name in enumerate(names))
     return (f"set logscale y; set ylabel 'Entries a second'; set xtics ({tics}); set bmargin 3\n"
-            f"set xrange [-0.5:{len(loads) - 0.5}]; set yrange [1:]; set grid noxtics\n"
-            "set boxwidth 0.15; set style fill solid 0.6\n"
+            f"set xrange [-0.5:{len(loads) - 0.5}]; set yrange [0.5:]; set grid noxtics\n"
+            "set style fill solid 0.6\n"
             + plot([(line(system_name(system), system, "boxerrorbars"), found)
                     for system, found in points.items()]))
 
@@ -50,9 +51,9 @@ def throughput(runs):
 def depths(run):
     return ("set logscale x 4; set logscale y; set xlabel 'Entries of 128 B in flight'\n"
             "set ylabel 'Entries a second'\n"
-            + plot([(line(series, colour), [(point["depth"], point["rate"])
-                                            for point in run.select("sweep", series=series)])
-                    for series, colour in (("io_uring", "paxlog"), ("threads", "libraft"))]))
+            + plot([(line(series, "paxlog") + f" dt {dashes}",
+                     [(one["depth"], one["rate"]) for one in run.select("sweep", series=series)])
+                    for series, dashes in (("io_uring", 1), ("threads", 2))]))
 
 
 def sizes(run):
