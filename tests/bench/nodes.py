@@ -137,8 +137,7 @@ class Guest:
             self.together[0].run("bash", "-ec", '. "$0"; for n in a b c; do node_create $n; done',
                                  library)
             self.namespaces = [
-                Node(i, f"10.0.0.{i + 1}", node.disk,
-                     ["/run/busybox", "nsenter", f"-n/run/netns/{node.name}"])
+                Node(i, f"10.0.0.{i + 1}", node.disk, ["nsenter", f"--net=/run/netns/{node.name}"])
                 for i, node in enumerate(self.together[:3])]
         return self.namespaces
 

@@ -51,7 +51,7 @@ def throughput(runs):
 def depths(run):
     return ("set logscale x 4; set logscale y; set xlabel 'Entries of 128 B in flight'\n"
             "set ylabel 'Entries a second'\n"
-            + plot([(line(series, "paxlog") + f" dt {dashes}",
+            + plot([(line(series, "paxlog", f"linespoints pt 7 ps 0.5 dt {dashes}"),
                      [(one["depth"], one["rate"]) for one in run.select("sweep", series=series)])
                     for series, dashes in (("io_uring", 1), ("threads", 2))]))
 
