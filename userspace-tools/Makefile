@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-#   make [O=DIR]                          the command, the library and the examples, in DIR
+#   make [O=DIR]                          the command, the library, agents and examples, in DIR
 #   make install [DESTDIR=] [PREFIX=]     all but the examples
 
 O ?= ../build/tools
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
+SBINDIR ?= $(PREFIX)/sbin
+LIBEXECDIR ?= $(PREFIX)/libexec
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
@@ -18,6 +20,7 @@ PACKAGES := libmnl blkid smartcols json-c uuid libxxhash
 HEADERS := lib/libpaxlog.h $(wildcard ../uapi/*.h)
 
 CLI := $(patsubst %.c,$(O)/%.o,$(wildcard cli/*.c))
+AGENTS := $(O)/fence_paxlog $(O)/ctdb_mutex_paxlog_helper
 # The module's portable code, built on the shim, and the files that read a disk through it.
 CORE := $(patsubst ../%.c,$(O)/%.o,$(sort ../kmod/wire/message.c \
 	$(wildcard $(patsubst %,../kmod/%/*.c,base consensus store machine replica)))) $(O)/shim/shim.o
@@ -28,6 +31,7 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -MMD -MP -Wall -Wextra 
 $(O)/lib/%.o: FLAGS += -fPIC -I../uapi
 $(O)/cli/%.o: FLAGS += -Ilib -I../uapi -DPAXLOG_TOOLS_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+$(O)/agents/%.o: FLAGS += -Ilib -I../uapi -Icli
 $(O)/examples/%.o: FLAGS += -I$(O)/include
 $(CORE) $(OFFLINE): FLAGS += -Ishim -I../kmod -I.. -fno-strict-aliasing \
 	-Wno-sign-compare -Wno-shadow
@@ -35,7 +39,7 @@ $(CORE) $(OFFLINE): FLAGS += -Ishim -I../kmod -I.. -fno-strict-aliasing \
 .PHONY: all install clean packages
 .DELETE_ON_ERROR:
 
-all: $(O)/paxlog $(O)/libpaxlog.a $(O)/$(SONAME) $(O)/paxlog-kv
+all: $(O)/paxlog $(O)/libpaxlog.a $(O)/$(SONAME) $(AGENTS) $(O)/paxlog-kv
 
 packages:
 	@$(PKG_CONFIG) --exists --print-errors $(PACKAGES)
@@ -58,6 +62,10 @@ $(O)/$(SONAME): $(O)/lib/libpaxlog.o lib/libpaxlog.map
 $(O)/paxlog: $(CLI) $(CORE) $(O)/libpaxlog.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lresolv
 
+$(AGENTS): $(O)/%: $(O)/agents/%.o $(O)/agents/agent.o $(O)/cli/util.o $(O)/cli/value.o \
+		$(O)/libpaxlog.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs uuid)
+
 # The examples see the headers as they are installed.
 $(O)/include/paxlog: $(HEADERS)
 	install -Dpm644 -t $@ $^ && touch $@
@@ -73,6 +81,8 @@ configure = sed 's|@BINDIR@|$(BINDIR)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(
 
 install: all
 	install -Dm755 -t $(DESTDIR)$(BINDIR) $(O)/paxlog
+	install -Dm755 -t $(DESTDIR)$(SBINDIR) $(O)/fence_paxlog
+	install -Dm755 -t $(DESTDIR)$(LIBEXECDIR)/paxlog $(O)/ctdb_mutex_paxlog_helper
 	install -Dm644 -t $(DESTDIR)$(LIBDIR) $(O)/libpaxlog.a $(O)/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libpaxlog.so
 	install -Dm644 -t $(DESTDIR)$(INCLUDEDIR)/paxlog $(HEADERS)
@@ -81,7 +91,7 @@ install: all
 	$(call configure,systemd/paxlog-down.service.in,$(PREFIX)/lib/systemd/system)
 	install -Dm644 -t $(DESTDIR)$(PREFIX)/lib/udev/rules.d systemd/60-paxlog.rules
 	install -Dm644 systemd/sysusers.conf $(DESTDIR)$(PREFIX)/lib/sysusers.d/paxlog.conf
-	install -Dm644 -t $(DESTDIR)$(MANDIR)/man8 man/paxlog.8
+	install -Dm644 -t $(DESTDIR)$(MANDIR)/man8 man/paxlog.8 agents/*.8
 	install -Dm644 -t $(DESTDIR)$(MANDIR)/man3 man/*.3
 	awk '/^\.SH/ { named = $$2 == "NAME" } named && /^paxlog_/ { for (i = 1; i <= NF; i++) { \
 		sub(/,/, "", $$i); if ("man/" $$i ".3" != FILENAME) \
@@ -90,7 +100,7 @@ install: all
 	$(if $(DESTDIR),,-ldconfig)
 
 clean:
-	rm -rf $(addprefix $(O)/,cli lib examples include kmod shim paxlog paxlog-kv \
-		libpaxlog.a $(SONAME))
+	rm -rf $(addprefix $(O)/,agents cli lib examples include kmod shim paxlog paxlog-kv \
+		libpaxlog.a $(SONAME)) $(AGENTS)
 
 -include $(wildcard $(O)/*/*.d $(O)/*/*/*.d)
