@@ -3,42 +3,23 @@
 # Causes each runbook's trouble, and then types the commands of docs/operations.md.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=tests/selftests/lib-writer.sh
-. "$(dirname "$0")/lib-writer.sh"
+# shellcheck source=tests/selftests/lib-manual.sh
+. "$(dirname "$0")/lib-manual.sh"
 
 MANUAL=$(realpath "$(dirname "$0")/../../docs/operations.md")
+FOLLOWED=/run/followed
 cd "$(mktemp -d)" || exit
 
-# type_at NODE COMMAND. The nodes share a kernel, so a reboot is what the unit does around one.
-# shellcheck disable=SC2034,SC2317
+# type_at NODE COMMAND
+# shellcheck disable=SC2317
 type_at()
 (
-	here=$1 release=$(</proc/sys/kernel/osrelease)
+	here=$1
 
 	paxlog() { on "$here" "$@"; }
 	ip() { in_node "$here" ip "$@"; }
-	reboot() { paxlog down && paxlog up; }
 	eval "$2"
 )
-
-# follow RUNBOOK BLOCK...: its blocks of commands are numbered from 1.
-follow()
-{
-	local block line lines
-
-	for block in "${@:2}"; do
-		mapfile -t lines < <(awk -v title="### $1" -v wanted="$block" '
-			/^#+ / { inside = $0 == title }
-			inside && /^```console/ { block++ }
-			inside && block == wanted && /^[a-z]# /' "$MANUAL")
-		((${#lines[@]})) || fail "'$1' has no block $block"
-		for line in "${lines[@]}"; do
-			echo "$line"
-			type_at "${line%%#*}" "${line#*# }"
-		done
-		echo >>/run/followed
-	done
-}
 
 start()
 {
@@ -75,19 +56,6 @@ a_full_log()
 	follow "A full log" 3
 	assert_equal 64MiB "$(on c get retain-size)"
 	on a set capacity=64M
-}
-
-a_rolling_kernel_upgrade()
-{
-	local next
-
-	on a transfer a
-	next=$(($(on a append upgrading) + 1))
-	writer_start b
-	follow "A rolling kernel upgrade" 1
-	writer_stop
-	((written > 0))
-	on a read --from $next | cmp - <(seq "$written")
 }
 
 renumbering()
@@ -142,15 +110,15 @@ an_old_member_is_refused()
 	cmp <(on a read) <(on b read)
 }
 
+# The upgrade needs a machine for each node, and tests/soak/upgrade follows it.
 every_block_was_followed()
 {
-	assert_equal "$(grep -c '^```' "$MANUAL")" $((2 * $(wc -l </run/followed)))
+	assert_equal "A rolling kernel upgrade 1" "$(blocks_not_followed)"
 }
 
 check "three nodes form a cluster" start
 check "a dead disk is replaced" a_dead_disk
 check "a full log takes writes again" a_full_log
-check "a rolling upgrade fails no write" a_rolling_kernel_upgrade
 check "one member is renumbered, and then all" renumbering
 check "recover brings the survivor back with all that it had" lost_quorum
 check "an old member is refused, until it joins anew" an_old_member_is_refused

@@ -9,13 +9,10 @@
 install_and_write()
 {
 	systemctl enable --now paxlog
-	paxlog init /dev/vda --node a --size 32M
-	paxlog peer add b 127.0.0.1:7702 | paxlog -L b join /dev/vdb --size 32M
-	paxlog peer add c 127.0.0.1:7703 | paxlog -L c join /dev/vdc --size 32M
+	paxlog init /dev/vdb --node a --size 32M
+	paxlog peer add b 127.0.0.1:7702 | paxlog -L b join /dev/vdc --size 32M
+	paxlog peer add c 127.0.0.1:7703 | paxlog -L c join /dev/vdd --size 32M
 	echo before >/dev/paxlog
-	cd /
-	cp -dR --parents etc/paxlog etc/tmpfiles.d/paxlog-* \
-		etc/systemd/system/multi-user.target.wants/paxlog.service /share/root
 }
 
 log_has_returned()
@@ -23,7 +20,7 @@ log_has_returned()
 	assert_equal systemd "$(</proc/1/comm)"
 	systemctl is-active paxlog
 	paxlog wait --healthy
-	node_shows default '.node == "a" and .device == "/dev/vdc"'
+	node_shows default '.node == "a" and .device == "/dev/vdd"'
 	echo after >/dev/paxlog
 	assert_equal $'before\nafter' "$(paxlog -L b read)"
 }
