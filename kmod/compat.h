@@ -24,4 +24,9 @@
 #define paxlog_blake2s(out, in, size) blake2s(NULL, 0, in, size, out, BLAKE2S_HASH_SIZE)
 #endif
 
+/* Workqueues used to be per-CPU unless they said otherwise. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define WQ_PERCPU 0
+#endif
+
 #endif

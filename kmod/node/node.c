@@ -33,21 +33,19 @@ int paxlog_node_open(struct paxlog_node *node, const char *path, struct net *ns,
 	err = paxlog_bdev_open(&node->disk, path, paxlog_worker_io_done, why);
 	if (err)
 		return err;
-	node->workqueue = alloc_workqueue("paxlog", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
-	if (!node->workqueue)
+	if (paxlog_worker_open(node))
 		goto close_disk;
 	node->net = paxlog_net_create(ns, &paxlog_worker_net_ops, node);
 	if (!node->net)
-		goto destroy_workqueue;
+		goto close_worker;
 	if (paxlog_warden_open(node))
 		goto destroy_net;
 	return 0;
 
 destroy_net:
 	paxlog_net_destroy(node->net);
-
-destroy_workqueue:
-	destroy_workqueue(node->workqueue);
+close_worker:
+	paxlog_worker_close(node);
 close_disk:
 	paxlog_bdev_close(&node->disk);
 	return -ENOMEM;
@@ -175,15 +173,8 @@ int paxlog_node_wait_stopped(struct paxlog_node *node, long timeout)
 
 void paxlog_node_close(struct paxlog_node *node)
 {
-	spin_lock_irq(&node->lock);
-	node->closed = true;
-	spin_unlock_irq(&node->lock);
-
-	/* The last round empties the inbox. It may still arm the timer and wake readers. */
-	destroy_workqueue(node->workqueue);
-	timer_delete_sync(&node->timer);
+	paxlog_worker_close(node);
 	paxlog_warden_close(node);
-	cancel_delayed_work_sync(&node->wake_work);
 	paxlog_net_destroy(node->net);
 	paxlog_bdev_close(&node->disk);
 	memzero_explicit(&node->network, sizeof(node->network));

@@ -42,7 +42,7 @@ struct paxlog_node {
 	struct paxlog_net *net;
 	const struct paxlog_archive *archive; /* once @refusal has been PAXLOG_OK */
 	bool witness; /* likewise */
-	struct workqueue_struct *workqueue;
+	struct workqueue_struct *near_workqueue, *far_workqueue; /* either may run @work */
 	struct work_struct work;
 	/* Runs on the worker, after @status has been refreshed. */
 	void (*changed)(struct paxlog_node *node);
@@ -62,6 +62,8 @@ struct paxlog_node {
 	enum paxlog_result refusal; /* why it takes no jobs: PAXLOG_DOWN until it first runs */
 	enum paxlog_phase phase;
 	bool started, stopping, closed;
+	bool kicked; /* a round is owed: it is queued, or will be when the present one ends */
+	bool in_round;
 	unsigned int disk_readers;
 	wait_queue_head_t progress; /* woken when @phase changes, or @disk_readers drains */
 
@@ -71,6 +73,8 @@ struct paxlog_node {
 	struct list_head completed;
 	bool stale; /* @status and @network are */
 	bool published;
+	bool busy; /* anyone may read it */
+	unsigned long busy_until; /* in jiffies */
 	struct paxlog_status status;
 	struct paxlog_network network;
 	u32 timeout_ms; /* anyone may read it */

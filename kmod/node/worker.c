@@ -2,7 +2,10 @@
 /* The replica's host: the inbox, and the round that empties it. */
 #include <linux/poll.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/rt.h>
+#include <linux/sizes.h>
 
+#include "compat.h"
 #include "node/job.h"
 #include "node/trace.h"
 #include "node/worker.h"
@@ -12,6 +15,10 @@
 /* Beyond that, a pass over them is followed by a pause this many times as long, within a limit. */
 #define WAKE_PAUSE_FACTOR 16
 #define WAKE_PAUSE_MAX (HZ / 4)
+
+/* A write or a packet this large makes the node count as busy, for a while. */
+#define BUSY_BYTES SZ_32K
+#define BUSY_TIME (HZ / 10)
 
 #define SLEEP_MAX_US (60 * USEC_PER_SEC)
 
@@ -29,15 +36,29 @@ static struct paxlog_node *node_of(struct paxlog_host *host)
 }
 
 /*
+ * A short round runs on the processor that has its event, since waking another would take longer
+ * than the round. Long ones, and those that a real-time task would hold up, go where there is room.
+ */
+static void queue_round(struct paxlog_node *node)
+{
+	bool far = READ_ONCE(node->busy) || node->phase != PAXLOG_PHASE_RUNNING ||
+		   rt_prio(current->prio);
+
+	queue_work(far ? node->far_workqueue : node->near_workqueue, &node->work);
+}
+
+/*
  * Everything that queues the worker does so under the lock, and not once the node is closed. So
  * close cannot overtake a late interrupt, timer or socket callback.
  */
 static void kick_locked(struct paxlog_node *node)
 {
 	lockdep_assert_held(&node->lock);
-	if (unlikely(!node->started || node->closed))
+	if (unlikely(!node->started || node->closed) || node->kicked)
 		return;
-	queue_work(node->workqueue, &node->work);
+	node->kicked = true;
+	if (!node->in_round)
+		queue_round(node);
 }
 
 void paxlog_worker_kick(struct paxlog_node *node)
@@ -144,15 +165,26 @@ const struct paxlog_net_ops paxlog_worker_net_ops = {
 	.link = net_link,
 };
 
+static void note_size(struct paxlog_node *node, size_t bytes)
+{
+	if (bytes < BUSY_BYTES)
+		return;
+	node->busy_until = jiffies + BUSY_TIME;
+	WRITE_ONCE(node->busy, true);
+}
+
 static void host_send(struct paxlog_host *host, struct paxlog_packet *packet)
 {
 	trace_paxlog_send(node_of(host), packet);
+	note_size(node_of(host), packet->size);
 	paxlog_net_send(node_of(host)->net, packet);
 }
 
 static void host_submit(struct paxlog_host *host, struct paxlog_io *io)
 {
 	trace_paxlog_io_start(node_of(host), io);
+	if (io->op == PAXLOG_IO_WRITE_FUA)
+		note_size(node_of(host), (size_t)io->count * PAXLOG_BLOCK_SIZE);
 	paxlog_bdev_submit(&node_of(host)->disk, io);
 }
 
@@ -308,14 +340,22 @@ static void arm_timer(struct paxlog_node *node, u64 sleep_us)
 	timer_reduce(&node->timer, jiffies + usecs_to_jiffies(min_t(u64, sleep_us, SLEEP_MAX_US)));
 }
 
-static void set_patience(struct paxlog_node *node, u64 next_us)
+/* The next round may start on another processor as soon as this has the lock no more. */
+static void end_round(struct paxlog_node *node, u64 next_us)
 {
-	u32 bytes = paxlog_replica_patience(node->replica);
+	u32 patience_bytes = paxlog_replica_patience(node->replica);
 
+	if (node->busy && time_after(jiffies, node->busy_until))
+		WRITE_ONCE(node->busy, false);
 	spin_lock_irq(&node->lock);
-	node->patience_bytes = bytes;
+	node->patience_bytes = patience_bytes;
 	node->next_round_us = next_us;
 	kick_if_gathered(node);
+	node->in_round = false;
+	if (node->kicked)
+		queue_round(node);
+	else if (node->closed)
+		wake_up_all(&node->progress);
 	spin_unlock_irq(&node->lock);
 }
 
@@ -340,6 +380,8 @@ static void run_round(struct work_struct *work)
 	list_splice_init(&node->requests, &requests);
 	list_splice_init(&node->ios, &ios);
 	list_splice_init(&node->calls, &calls);
+	node->kicked = false;
+	node->in_round = true;
 	node->gathered_bytes = 0;
 	node->gathered_deadline_us = U64_MAX;
 	spin_unlock_irq(&node->lock);
@@ -359,8 +401,46 @@ static void run_round(struct work_struct *work)
 	finish_jobs(node);
 	paxlog_net_flush(node->net);
 	arm_timer(node, next_us - now_us);
-	set_patience(node, next_us);
+	end_round(node, next_us);
 	memalloc_noio_restore(noio);
+}
+
+static bool is_idle(struct paxlog_node *node)
+{
+	bool idle;
+
+	spin_lock_irq(&node->lock);
+	idle = !node->kicked && !node->in_round;
+	spin_unlock_irq(&node->lock);
+	return idle;
+}
+
+void paxlog_worker_close(struct paxlog_node *node)
+{
+	spin_lock_irq(&node->lock);
+	node->closed = true;
+	spin_unlock_irq(&node->lock);
+
+	/* The last round empties the inbox. It may still arm the timer and wake readers. */
+	wait_event(node->progress, is_idle(node));
+	destroy_workqueue(node->far_workqueue);
+	destroy_workqueue(node->near_workqueue);
+	timer_delete_sync(&node->timer);
+	cancel_delayed_work_sync(&node->wake_work);
+}
+
+int paxlog_worker_open(struct paxlog_node *node)
+{
+	node->near_workqueue =
+		alloc_workqueue("paxlog", WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	if (!node->near_workqueue)
+		return -ENOMEM;
+	node->far_workqueue =
+		alloc_workqueue("paxlog-far", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	if (node->far_workqueue)
+		return 0;
+	destroy_workqueue(node->near_workqueue);
+	return -ENOMEM;
 }
 
 void paxlog_worker_init(struct paxlog_node *node)
