@@ -8,8 +8,7 @@
  */
 #include "replica/internal.h"
 
-/* With this many undecided, small requests gather for the next bundle. */
-#define BUNDLES_EAGER 2
+#define DEPTH_MAX 4U
 #define RESEND_SHIFT_MAX 3U
 
 struct bundle {
@@ -17,6 +16,7 @@ struct bundle {
 	struct list_head requests; /* those that are still waited for */
 	u64 first;
 	u64 end;
+	u64 packed_us;
 	u32 size;
 	u8 data[];
 };
@@ -142,6 +142,7 @@ static bool pack(struct paxlog_replica *r)
 	INIT_LIST_HEAD(&bundle->requests);
 	bundle->first = f->next_number;
 	bundle->end = f->next_number + count;
+	bundle->packed_us = r->now_us;
 	bundle->size = size;
 	*(struct paxlog_bundle_header *)bundle->data = (struct paxlog_bundle_header){
 		.origin = cpu_to_le64(r->id),
@@ -172,12 +173,26 @@ static bool pack(struct paxlog_replica *r)
 	return true;
 }
 
+/*
+ * With this many bundles undecided, small requests gather for the next. Disks take one write at a
+ * time, so a further bundle gains nothing unless most of its trip is spent on the network.
+ */
+static u32 depth(const struct paxlog_replica *r)
+{
+	u32 bundles = 1;
+
+	while (bundles < DEPTH_MAX &&
+	       r->forward.trip_us > 2 * (bundles + 1) * r->store.disk.latency_us)
+		bundles++;
+	return bundles;
+}
+
 u32 paxlog_replica_patience(const struct paxlog_replica *r)
 {
 	const struct paxlog_forward *f = &r->forward;
 	u32 enough = entry_max(r) / 16;
 
-	if (f->bundle_count < BUNDLES_EAGER || f->waiting_bytes >= enough)
+	if (f->bundle_count < depth(r) || f->waiting_bytes >= enough)
 		return 0;
 	return enough - f->waiting_bytes;
 }
@@ -251,6 +266,7 @@ void paxlog_forward_collect(struct paxlog_replica *r)
 						      paxlog_machine_result(r->machine, r->slot,
 									    request->number,
 									    &request->value));
+			f->trip_us = (7 * f->trip_us + r->now_us - bundle->packed_us) / 8;
 			f->resends = 0;
 			wait_to_resend(r);
 		}

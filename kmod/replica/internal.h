@@ -53,6 +53,7 @@ struct paxlog_forward {
 	u64 next_number;
 	u64 sent_through; /* requests before this have been sent in @term */
 	u64 term;
+	u64 trip_us; /* from packing a bundle to applying it, lately */
 	u64 resend_us;
 	u32 resends;
 
