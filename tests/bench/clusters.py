@@ -35,6 +35,11 @@ class Cluster:
         self.written_bytes = 0
         self.undo = contextlib.ExitStack()
 
+    def set_up(self):
+        for node in self.nodes if self.faults else []:
+            self.undo.enter_context(node.firewall())
+        self.start()
+
     def stop(self):
         self.undo.close()
 

@@ -15,8 +15,9 @@ NAMES = "abcde"
 # A node's port is this plus its number. A cut drops the first two ranges.
 PORTS = {"paxlog": 7701, "etcd-peer": 7711, "etcd": 7721, "nats": 7731, "nats-route": 7741,
          "libraft": 7751, "floor": 7761}
-DROP = "priority 0; tcp sport 7701-7719 drop; tcp dport 7701-7719 drop;"
-TABLE = "table inet paxlog_bench"
+CUT_PORTS = "7701-7719"
+TABLE = "inet paxlog_bench"
+HOOKS = "input", "output"
 TIMEOUT_S = 120
 
 
@@ -107,14 +108,26 @@ class Node:
         return json.loads(self.run("loadgen", *words, timeout_s=timeout_s))
 
     @contextlib.contextmanager
-    def cut_off(self):
-        """Its peers hear nothing from it, not even a reset, as if it had lost power."""
-        self.run("nft", f"{TABLE} {{ chain in {{ type filter hook input {DROP} }};"
-                        f" chain out {{ type filter hook output {DROP} }}; }}")
+    def firewall(self):
+        """Set up while nothing is sent: adding a hook patches the kernel's send path, and under
+        emulation a CPU that is running it can then crash on a stale breakpoint."""
+        self.run("nft", "; ".join([f"add table {TABLE}"] + [
+            f"add chain {TABLE} {hook} {{ type filter hook {hook} priority 0; }}"
+            for hook in HOOKS]))
         try:
             yield
         finally:
-            self.run("nft", f"delete {TABLE}")
+            self.run("nft", f"delete table {TABLE}")
+
+    @contextlib.contextmanager
+    def cut_off(self):
+        """Its peers hear nothing from it, not even a reset, as if it had lost power."""
+        self.run("nft", "; ".join(f"add rule {TABLE} {hook} tcp {end} {CUT_PORTS} drop"
+                                  for hook in HOOKS for end in ("sport", "dport")))
+        try:
+            yield
+        finally:
+            self.run("nft", f"flush table {TABLE}")
 
 
 class Guest:
