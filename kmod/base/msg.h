@@ -21,6 +21,8 @@ enum paxlog_msg_type {
 	PAXLOG_MSG_ROSTER,
 	PAXLOG_MSG_RENEW,
 	PAXLOG_MSG_RENEWED,
+	PAXLOG_MSG_PROBE,
+	PAXLOG_MSG_PROBE_REPLY,
 
 	/* Consensus. Each of these has a term. */
 	PAXLOG_MSG_PREVOTE,

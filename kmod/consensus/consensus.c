@@ -170,6 +170,8 @@ void paxlog_consensus_link(struct paxlog_consensus *c, u64 id, bool up)
 
 	if (up && slot >= 0) {
 		c->resend_us = c->now_us;
+		if (id == c->fetch_from)
+			c->fetch_retry_us = 0;
 		if (c->role == PAXLOG_ROLE_LEADER)
 			paxlog_leader_probe(c, slot);
 	} else if (!up && id == c->leader) {

@@ -71,7 +71,8 @@ static void fetch(struct paxlog_consensus *c)
 	if (!source)
 		return;
 	c->fetch_after = max(c->fetch_after, c->log->base.index);
-	c->fetch_retry_us = c->now_us + c->election_us / 2;
+	/* On a slow link a repeat would only delay the next piece. A new link asks again. */
+	c->fetch_retry_us = U64_MAX;
 	msg.prev = paxlog_log_point(c->log, c->fetch_after);
 	paxlog_consensus_send(c, source, &msg);
 }
@@ -145,6 +146,7 @@ void paxlog_paxos_on_fetch_reply(struct paxlog_consensus *c, const struct paxlog
 	    !paxlog_point_newer(msg->last, paxlog_log_point(log, log->last)))
 		return;
 
+	c->fetch_retry_us = c->now_us + c->election_us / 2;
 	if (msg->flags & PAXLOG_MSG_REJECTED) {
 		paxlog_mark(fetch_diverged);
 		through = paxlog_log_find_term(log, msg->prev.index, msg->prev.term);

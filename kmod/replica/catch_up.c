@@ -105,7 +105,7 @@ static void ask_for_state(struct paxlog_replica *r)
 		.offset = cu->image_done,
 	};
 
-	if (paxlog_due(r, cu->retry_us)) {
+	if (paxlog_due(r, cu->retry_us) && paxlog_router_drained(r, cu->source, cu->retry_us)) {
 		cu->retry_us = paxlog_after(r, 4 * r->consensus.election_us);
 		paxlog_router_send(r, cu->source, &msg);
 	}
@@ -131,7 +131,7 @@ static bool copy_blocks(struct paxlog_replica *r)
 	}
 	for (u32 n = 0; n < cu->in_flight; n++) {
 		fetch = nth_fetch(cu, n);
-		if (fetch->token && paxlog_due(r, fetch->retry_us))
+		if (fetch->token && paxlog_fetch_lost(r, fetch))
 			paxlog_fetch_ask(r, fetch, cu->source);
 	}
 

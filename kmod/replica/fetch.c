@@ -3,7 +3,7 @@
 #include "replica/internal.h"
 #include "store/sector.h"
 
-/* In election timeouts. The answer may queue behind a full window of data. */
+/* In election timeouts. The answer may wait for a busy disk. */
 #define RETRY_TIMEOUTS 8
 
 static u64 low_bits(u64 count)
@@ -32,9 +32,16 @@ void paxlog_fetch_ask(struct paxlog_replica *r, struct paxlog_fetch *fetch, u64 
 	};
 
 	fetch->token = fetch->token ?: ++r->tokens;
+	fetch->peer = peer;
 	fetch->retry_us = paxlog_after(r, RETRY_TIMEOUTS * r->consensus.election_us);
 	msg.token = fetch->token;
 	paxlog_router_send(r, peer, &msg);
+}
+
+bool paxlog_fetch_lost(struct paxlog_replica *r, const struct paxlog_fetch *fetch)
+{
+	return paxlog_due(r, fetch->retry_us) &&
+	       paxlog_router_drained(r, fetch->peer, fetch->retry_us);
 }
 
 bool paxlog_fetch_take(struct paxlog_replica *r, struct paxlog_fetch *fetch,

@@ -75,6 +75,18 @@ void paxlog_forward_receive(struct paxlog_replica *r, const struct paxlog_msg *m
 		take_in(r, msg->from, msg->data, msg->size);
 }
 
+u64 paxlog_forward_taken(const struct paxlog_replica *r, const struct paxlog_msg *msg)
+{
+	const struct paxlog_forward *f = &r->forward;
+
+	if (!paxlog_leading(r) || f->queue_term != r->log.term)
+		return 0;
+	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++)
+		if (f->intakes[slot].id == msg->from && f->intakes[slot].session.run == msg->run)
+			return f->intakes[slot].session.next;
+	return 0;
+}
+
 static void propose(struct paxlog_replica *r)
 {
 	struct paxlog_forward *f = &r->forward;
@@ -215,6 +227,25 @@ void paxlog_forward_resend(struct paxlog_replica *r)
 	r->forward.sent_through = 0;
 }
 
+/* The oldest bundle is late. The leader takes none after one that it lacks. */
+static void resend_if_lost(struct paxlog_replica *r)
+{
+	struct paxlog_forward *f = &r->forward;
+
+	if (!paxlog_leading(r)) {
+		const struct paxlog_peer *leader = paxlog_router_find(r, r->consensus.leader);
+
+		if (!paxlog_router_drained(r, leader->id, f->resend_us))
+			return;
+		if (leader->taken > floor_of(f)) {
+			wait_to_resend(r);
+			return;
+		}
+	}
+	f->resends = min(f->resends + 1, RESEND_SHIFT_MAX);
+	paxlog_forward_resend(r);
+}
+
 static void send_bundles(struct paxlog_replica *r)
 {
 	struct paxlog_forward *f = &r->forward;
@@ -299,8 +330,7 @@ void paxlog_forward_run(struct paxlog_replica *r)
 			f->term = r->log.term;
 			paxlog_forward_resend(r);
 		} else if (f->bundle_count && r->now_us >= f->resend_us) {
-			f->resends = min(f->resends + 1, RESEND_SHIFT_MAX);
-			paxlog_forward_resend(r);
+			resend_if_lost(r);
 		}
 		while (worth_packing(r) && pack(r))
 			;

@@ -31,10 +31,15 @@ struct paxlog_peer {
 	u64 seq; /* its last entry, as of its last ping */
 	u64 lag;
 	u64 version; /* of the roster on its disk */
+	u64 probe_us; /* no probe goes to it before this */
+	u64 drained_us; /* when the last probe that it answered was sent */
+	u64 taken; /* by then it had, as leader, this member's requests before this one */
 };
 
+#define PAXLOG_PEERS_MAX (2 * PAXLOG_MEMBERS_MAX + 2)
+
 struct paxlog_router {
-	struct paxlog_peer peers[2 * PAXLOG_MEMBERS_MAX + 2];
+	struct paxlog_peer peers[PAXLOG_PEERS_MAX];
 	struct list_head held; /* packets that wait for the ballot to be durable */
 	u32 held_count;
 	u64 leader; /* for whom the routes were found */
@@ -97,6 +102,7 @@ struct paxlog_fetch {
 	u64 first;
 	u32 count;
 	u64 token;
+	u64 peer;
 	u64 retry_us;
 	u64 missing; /* a bit a block */
 	u64 unwritten;
@@ -173,6 +179,7 @@ struct paxlog_scrub {
 struct paxlog_mend {
 	u64 retry_us;
 	u32 turn;
+	u64 asked_us[PAXLOG_PEERS_MAX]; /* by @turn; 0 once some answer has helped */
 	u64 source; /* has applied what this member lost, and must send its state */
 };
 
@@ -327,6 +334,12 @@ bool paxlog_router_hears(const struct paxlog_replica *r, u64 id);
 /* The next peer after *@turn that is within reach, member or not, round and round; or 0. */
 u64 paxlog_router_cycle(const struct paxlog_replica *r, u32 *turn);
 void paxlog_router_send(struct paxlog_replica *r, u64 to, struct paxlog_msg *msg);
+/*
+ * Whether all that was on the bulk lanes to and from @id at @since_us has arrived or been lost. If
+ * that is not known, this finds out, and the replica runs again. Whatever is large waits for this
+ * before it is sent or asked for again: on a slow link, repeats would crowd out all else for good.
+ */
+bool paxlog_router_drained(struct paxlog_replica *r, u64 id, u64 since_us);
 void paxlog_router_refuse(struct paxlog_replica *r, u64 id, enum paxlog_result why);
 /* Returns whether the decoded message is for this replica's other parts. Takes a relayed packet. */
 bool paxlog_router_receive(struct paxlog_replica *r, struct paxlog_packet **packet,
@@ -346,6 +359,8 @@ u64 paxlog_contacts_cycle(const struct paxlog_replica *r, u32 *turn);
 
 /* forward.c */
 void paxlog_forward_receive(struct paxlog_replica *r, const struct paxlog_msg *msg);
+/* The first request from @msg's sender that this member has not taken in as leader. */
+u64 paxlog_forward_taken(const struct paxlog_replica *r, const struct paxlog_msg *msg);
 void paxlog_forward_resend(struct paxlog_replica *r);
 void paxlog_forward_expire(struct paxlog_replica *r, u64 time_us, enum paxlog_result why);
 void paxlog_forward_collect(struct paxlog_replica *r);
@@ -421,6 +436,8 @@ void paxlog_serve_free(struct paxlog_replica *r);
 void paxlog_fetch_aim(const struct paxlog_replica *r, struct paxlog_fetch *fetch, u64 first,
 		      u64 end);
 void paxlog_fetch_ask(struct paxlog_replica *r, struct paxlog_fetch *fetch, u64 peer);
+/* Whether the answer is overdue, and not merely still on its way. */
+bool paxlog_fetch_lost(struct paxlog_replica *r, const struct paxlog_fetch *fetch);
 /* Returns whether @msg is the answer. */
 bool paxlog_fetch_take(struct paxlog_replica *r, struct paxlog_fetch *fetch,
 		       const struct paxlog_msg *msg);

@@ -32,8 +32,10 @@ void paxlog_mend_run(struct paxlog_replica *r)
 	msg.last = anchor(&r->log);
 	/* Not just the contacts: the lost entries may be the ones that admitted a member. */
 	peer = paxlog_router_cycle(r, &r->mend.turn);
-	if (peer)
-		paxlog_router_send(r, peer, &msg);
+	if (!peer || !paxlog_router_drained(r, peer, r->mend.asked_us[r->mend.turn]))
+		return;
+	r->mend.asked_us[r->mend.turn] = r->now_us;
+	paxlog_router_send(r, peer, &msg);
 }
 
 /* The end of the entries after @after that this log has and that @point vouches for. */
@@ -93,6 +95,7 @@ void paxlog_mend_on_reply(struct paxlog_replica *r, const struct paxlog_msg *msg
 	       paxlog_log_put(log, point.index, header)) {
 		paxlog_mark(journal_mended);
 		r->mend.retry_us = 0;
+		memset(r->mend.asked_us, 0, sizeof(r->mend.asked_us));
 		r->changed = true;
 	}
 	paxlog_consensus_start(&r->consensus);

@@ -251,6 +251,35 @@ static void on_ping(struct paxlog_replica *r, struct paxlog_peer *peer, u64 via,
 	}
 }
 
+bool paxlog_router_drained(struct paxlog_replica *r, u64 id, u64 since_us)
+{
+	struct paxlog_msg msg = { .type = PAXLOG_MSG_PROBE, .token = r->now_us };
+	struct paxlog_peer *peer = find_or_add(r, id);
+
+	if (!peer || peer->drained_us >= since_us)
+		return true;
+	if (paxlog_due(r, peer->probe_us)) {
+		peer->probe_us = paxlog_after(r, r->consensus.election_us);
+		paxlog_router_send(r, id, &msg);
+	}
+	return false;
+}
+
+/* A probe and its reply each follow whatever is in their lane. The token is the time of asking. */
+static void on_probe(struct paxlog_replica *r, struct paxlog_peer *peer,
+		     const struct paxlog_msg *msg)
+{
+	struct paxlog_msg reply = { .type = PAXLOG_MSG_PROBE_REPLY, .token = msg->token };
+
+	if (msg->type == PAXLOG_MSG_PROBE) {
+		reply.seq = paxlog_forward_taken(r, msg);
+		paxlog_router_send(r, peer->id, &reply);
+	} else if (msg->token <= r->now_us) {
+		peer->drained_us = msg->token;
+		peer->taken = msg->seq;
+	}
+}
+
 bool paxlog_router_receive(struct paxlog_replica *r, struct paxlog_packet **packet,
 			   const struct paxlog_msg *msg)
 {
@@ -289,6 +318,10 @@ bool paxlog_router_receive(struct paxlog_replica *r, struct paxlog_packet **pack
 	peer->heard_us = r->now_us;
 	if (msg->type == PAXLOG_MSG_PING || msg->type == PAXLOG_MSG_PONG) {
 		on_ping(r, peer, via, msg);
+		return false;
+	}
+	if (msg->type == PAXLOG_MSG_PROBE || msg->type == PAXLOG_MSG_PROBE_REPLY) {
+		on_probe(r, peer, msg);
 		return false;
 	}
 	if (msg->type == PAXLOG_MSG_HEARTBEAT_REPLY)

@@ -9,6 +9,7 @@
 #include "store/sector.h"
 
 #define PACE_US USEC_PER_SEC
+#define SLOW_LANE_US (8 * USEC_PER_SEC)
 #define PAST_META U64_MAX
 
 static void read_blocks(struct paxlog_replica *r, u32 which, u64 place, u32 count, void *data)
@@ -112,6 +113,15 @@ static u32 count_bits(u64 bits)
 	return hweight32((u32)bits) + hweight32(bits >> 32);
 }
 
+/* Another peer may have the blocks, so one that is silent or never drains is passed over. */
+static bool worth_waiting(struct paxlog_replica *r, const struct paxlog_fetch *fetch)
+{
+	if (!paxlog_due(r, fetch->retry_us))
+		return true;
+	return paxlog_router_hears(r, fetch->peer) && !paxlog_fetch_lost(r, fetch) &&
+	       !paxlog_due(r, fetch->retry_us + SLOW_LANE_US);
+}
+
 /* Asks one peer after another. Returns true once the chunk is whole, or there is nobody left. */
 static bool repair_chunk(struct paxlog_replica *r)
 {
@@ -121,7 +131,7 @@ static bool repair_chunk(struct paxlog_replica *r)
 	bool written;
 	u64 peer;
 
-	if (fetch->token && !paxlog_due(r, fetch->retry_us))
+	if (fetch->token && worth_waiting(r, fetch))
 		return false;
 	fetch->token = 0;
 	written = (!unwritten && !scrub->writing) || paxlog_fetch_write(r, fetch);

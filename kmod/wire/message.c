@@ -41,6 +41,8 @@ static const struct layout {
 	[PAXLOG_MSG_ROSTER] = { "ROSTER", BULK_DATA },
 	[PAXLOG_MSG_RENEW] = { "RENEW", CONTROL, { AT(token), AT(seq) } },
 	[PAXLOG_MSG_RENEWED] = { "RENEWED", CONTROL, { AT(token), AT(seq) } },
+	[PAXLOG_MSG_PROBE] = { "PROBE", BULK, { AT(token) } },
+	[PAXLOG_MSG_PROBE_REPLY] = { "PROBE_REPLY", BULK, { AT(token), AT(seq) } },
 	[PAXLOG_MSG_PREVOTE] = { "PREVOTE",
 				 CONTROL,
 				 { AT(term), AT(token), AT(last.term), AT(last.index) } },

@@ -17,6 +17,7 @@ void sim_begin(u64 seed, enum paxlog_election election)
 	sim_requests_reset();
 	sim_network_reset();
 	sim_network.latency_us = 200;
+	sim_network.bytes_per_ms = 1000000;
 	sim_node_count = 0;
 	sim_options = (struct sim_options){
 		.election = election,

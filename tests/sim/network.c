@@ -4,7 +4,6 @@
 #include "node.h"
 #include "wire/message.h"
 
-#define BYTES_PER_US 1000
 #define CONNECT_MAX_US (20 * SIM_MS)
 
 struct lane {
@@ -28,6 +27,7 @@ struct path {
 	bool dialling;
 	bool lossy; /* a test has dropped a packet, and nobody was told */
 	u64 dropped_types;
+	u64 bytes[PAXLOG_MSG_TYPES];
 };
 
 struct sim_network sim_network;
@@ -280,7 +280,8 @@ static void schedule(struct lane *lane, u32 size)
 {
 	u64 due_us = sim.now_us + latency();
 
-	lane->last_due_us = max(due_us, lane->last_due_us) + size / BYTES_PER_US;
+	lane->last_due_us =
+		max(due_us, lane->last_due_us) + size * SIM_MS / sim_network.bytes_per_ms;
 	sim_after(lane->last_due_us - sim.now_us, deliver_due, lane, lane->path->epoch);
 }
 
@@ -299,6 +300,7 @@ void sim_network_send(struct sim_node *from, struct paxlog_packet *packet)
 	}
 	sim_network.packets++;
 	sim_network.bytes += packet->size;
+	path->bytes[packet->data[0] % PAXLOG_MSG_TYPES] += packet->size;
 	list_add_tail(&packet->link, &path->lanes[packet->lane].packets);
 	schedule(&path->lanes[packet->lane], packet->size);
 }
@@ -386,4 +388,20 @@ bool sim_linked(const struct sim_node *a, const struct sim_node *b)
 	const struct path *path = path_between(a, b);
 
 	return is_connected(path) && path->believed && path->back->believed;
+}
+
+u64 sim_bytes_sent(const struct sim_node *from, const struct sim_node *to,
+		   enum paxlog_msg_type type)
+{
+	u64 bytes = 0;
+
+	sim_for_each_node(sender) {
+		sim_for_each_path(path, sender) {
+			if ((from && from != sender) || (to && to != path->to))
+				continue;
+			for (u32 i = 0; i < PAXLOG_MSG_TYPES; i++)
+				bytes += !type || type == i ? path->bytes[i] : 0;
+		}
+	}
+	return bytes;
 }

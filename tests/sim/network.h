@@ -20,6 +20,7 @@ enum sim_verdict {
 struct sim_network {
 	/* For tests to set. */
 	u32 latency_us; /* the usual most, one way */
+	u32 bytes_per_ms; /* of each lane, in each direction */
 	u32 spike_odds; /* one packet in this many takes up to 100 times as long */
 	u32 timeout_us; /* the longest that a connection outlives a silence; 0 is for ever */
 	/* Sees each packet as it is about to arrive, and may change it. */
@@ -49,6 +50,9 @@ void sim_reset_link(struct sim_node *a, struct sim_node *b);
 bool sim_linked(const struct sim_node *a, const struct sim_node *b);
 /* @node knows where @peer listens. */
 bool sim_lists(const struct sim_node *node, const struct sim_node *peer);
+/* In this world so far. NULL stands for every node, and a @type of 0 for every type. */
+u64 sim_bytes_sent(const struct sim_node *from, const struct sim_node *to,
+		   enum paxlog_msg_type type);
 
 /* For the harness. */
 void sim_network_reset(void);

@@ -55,6 +55,8 @@ static void draw_plan(void)
 		sim_options.entry_max = PAXLOG_ENTRY_MAX_LOWEST << sim_one_in(4);
 		plan.device_blocks = sim_smallest_device() + sim_spread(8, 1000) - 8;
 	}
+	if (sim_options.entry_max < PAXLOG_ENTRY_MAX && sim_one_in(8))
+		sim_network.bytes_per_ms = sim_spread(100, 10000);
 	sim_options.wake_us = sim_spread(1, 500);
 	sim_network.latency_us = sim_spread(20, plan.election_ms * SIM_MS / 12);
 	sim_network.timeout_us = sim_spread(10 * SIM_MS, 10 * SIM_SECOND);
