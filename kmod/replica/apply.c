@@ -25,7 +25,7 @@ static void machine_changed(struct paxlog_replica *r)
 	paxlog_roster_wanted(r->machine, &r->wanted);
 	if (paxlog_has_state(r)) {
 		paxlog_contacts_refresh(r);
-		paxlog_roster_follow_keys(r);
+		paxlog_versions_follow_keys(r);
 	}
 }
 

@@ -139,8 +139,7 @@ static bool copy_blocks(struct paxlog_replica *r)
 	while (cu->in_flight < PAXLOG_CATCH_UP_WINDOW && cu->asked < target_block(cu)) {
 		fetch = nth_fetch(cu, cu->in_flight);
 		if (!fetch->blocks)
-			fetch->blocks =
-				vmalloc((size_t)r->store.layout.chunk_blocks * PAXLOG_BLOCK_SIZE);
+			fetch->blocks = paxlog_blocks_alloc(r->store.layout.chunk_blocks);
 		if (!fetch->blocks) {
 			paxlog_after(r, PAXLOG_RETRY_US);
 			return false;

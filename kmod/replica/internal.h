@@ -7,8 +7,6 @@
 #ifndef _PAXLOG_REPLICA_INTERNAL_H
 #define _PAXLOG_REPLICA_INTERNAL_H
 
-#include <linux/vmalloc.h>
-
 #include "consensus/consensus.h"
 #include "machine/machine.h"
 #include "replica/replica.h"
@@ -413,12 +411,12 @@ void paxlog_locks_lapse(struct paxlog_replica *r);
 void paxlog_locks_relink(struct paxlog_replica *r);
 void paxlog_locks_stop(struct paxlog_replica *r);
 
-/* roster.c */
-void paxlog_roster_offer(struct paxlog_replica *r, const struct paxlog_peer *peer);
-void paxlog_roster_receive(struct paxlog_replica *r, const struct paxlog_msg *msg);
-bool paxlog_roster_has_key(const struct paxlog_replica *r, u64 id);
-void paxlog_roster_follow_keys(struct paxlog_replica *r);
-void paxlog_roster_run(struct paxlog_replica *r);
+/* versions.c */
+void paxlog_versions_offer(struct paxlog_replica *r, const struct paxlog_peer *peer);
+void paxlog_versions_receive(struct paxlog_replica *r, const struct paxlog_msg *msg);
+bool paxlog_versions_has_key(const struct paxlog_replica *r, u64 id);
+void paxlog_versions_follow_keys(struct paxlog_replica *r);
+void paxlog_versions_run(struct paxlog_replica *r);
 
 /* join.c */
 void paxlog_join_on_request(struct paxlog_replica *r, const struct paxlog_msg *msg);

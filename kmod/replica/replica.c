@@ -111,7 +111,7 @@ static void dispatch(struct paxlog_replica *r, const struct paxlog_msg *msg)
 		paxlog_catch_up_on_state(r, msg);
 		break;
 	case PAXLOG_MSG_ROSTER:
-		paxlog_roster_receive(r, msg);
+		paxlog_versions_receive(r, msg);
 		break;
 	case PAXLOG_MSG_RENEW:
 		paxlog_lessor_on_renew(r, msg);
@@ -188,7 +188,7 @@ static void run_running(struct paxlog_replica *r)
 	if (r->phase != PAXLOG_PHASE_RUNNING)
 		return;
 	paxlog_router_release(r);
-	paxlog_roster_run(r);
+	paxlog_versions_run(r);
 	replicate(r);
 	paxlog_router_run(r);
 	paxlog_join_run(r);

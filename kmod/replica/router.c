@@ -241,7 +241,7 @@ static void on_ping(struct paxlog_replica *r, struct paxlog_peer *peer, u64 via,
 	peer->seq = msg->seq;
 	peer->version = msg->version;
 	if (r->machine)
-		paxlog_roster_offer(r, peer);
+		paxlog_versions_offer(r, peer);
 	peer->lag = r->view.next.seq - min(msg->seq, r->view.next.seq);
 	if (msg->type == PAXLOG_MSG_PING) {
 		ping(r, PAXLOG_MSG_PONG, via ?: peer->id, peer->id);

@@ -31,27 +31,31 @@ void paxlog_scrub_hurry(struct paxlog_replica *r)
 	start_pass(&r->scrub);
 }
 
-/* Reads the next stretch before the archive, passing over the unused end of each checkpoint. */
+/* The first block from @place on that holds metadata: a checkpoint's unused end holds none. */
+static u64 next_meta(const struct paxlog_store *store, u64 place)
+{
+	for (u32 copy = 0; copy < 2; copy++) {
+		u64 start = paxlog_checkpoint_at(&store->layout, copy);
+		u64 end = paxlog_checkpoint_at(&store->layout, copy + 1);
+
+		if (place >= start + store->checkpoint.durable_blocks && place < end)
+			place = end;
+	}
+	return place;
+}
+
+/* Reads up to a chunk. A read stays within the journal or before it, as their repairs differ. */
 static void begin_meta(struct paxlog_replica *r)
 {
 	const struct paxlog_layout *layout = &r->store.layout;
 	struct paxlog_scrub *scrub = &r->scrub;
-	u64 end = layout->archive_at, next = PAST_META;
+	u64 first = next_meta(&r->store, scrub->place);
+	u64 limit = first < layout->journal_at ? layout->journal_at : layout->archive_at;
+	u64 end = min(first + layout->chunk_blocks, limit);
 
-	for (u32 copy = 2; copy--;) {
-		if (scrub->place < paxlog_checkpoint_at(layout, copy + 1)) {
-			end = paxlog_checkpoint_at(layout, copy) +
-			      r->store.checkpoint.durable_blocks;
-			next = paxlog_checkpoint_at(layout, copy + 1);
-		}
-	}
-	if (end > scrub->place + layout->chunk_blocks) {
-		end = scrub->place + layout->chunk_blocks;
-		next = end;
-	}
 	scrub->generation = r->store.checkpoint.durable_generation;
-	read_blocks(r, 0, scrub->place, max(end, scrub->place + 1) - scrub->place, scrub->buffer);
-	scrub->place = next;
+	read_blocks(r, 0, first, end - first, scrub->buffer);
+	scrub->place = end == layout->archive_at ? PAST_META : end;
 	scrub->step = PAXLOG_SCRUB_META;
 }
 
@@ -217,17 +221,22 @@ static u64 urgent_block(struct paxlog_replica *r)
 	return U64_MAX;
 }
 
-/* A verification is over only when the rewrites that it asked for are. */
+/* Whether a checkpoint, or a lap of the journal, that repairs metadata is not yet on disk. */
+static bool rewrites_pending(const struct paxlog_replica *r)
+{
+	const struct paxlog_store *store = &r->store;
+	/* The head has already passed a batch that is in flight. */
+	u32 in_flight = paxlog_journal_busy(store) ? store->layout.batch_blocks : 0;
+
+	return r->checkpoint_wanted || store->checkpoint.buffer ||
+	       store->journal.head < store->journal.rewrite_until + in_flight;
+}
+
 static void finish_pass(struct paxlog_replica *r)
 {
 	struct paxlog_scrub *scrub = &r->scrub;
-	struct paxlog_store *store = &r->store;
 	struct paxlog_request *request;
 
-	if (r->checkpoint_wanted || store->checkpoint.buffer ||
-	    store->journal.head < store->journal.rewrite_until +
-					  paxlog_journal_busy(store) * store->layout.batch_blocks)
-		return;
 	list_for_each_entry(request, &scrub->verifying, link)
 		request->value = scrub->unrepaired;
 	paxlog_requests_expire(r, &scrub->verifying, U64_MAX, PAXLOG_OK);
@@ -250,7 +259,8 @@ static bool pass_is_due(struct paxlog_replica *r)
 	scrub->block = max(scrub->block, paxlog_apply_tail_block(r));
 	if (scrub->place != PAST_META || scrub->block < r->store.archive.written)
 		return true;
-	finish_pass(r);
+	if (!rewrites_pending(r))
+		finish_pass(r);
 	return false;
 }
 
@@ -268,8 +278,7 @@ void paxlog_scrub_run(struct paxlog_replica *r)
 		return;
 	}
 	if (!scrub->buffer)
-		scrub->buffer =
-			vmalloc((size_t)(r->store.layout.chunk_blocks + 2) * PAXLOG_BLOCK_SIZE);
+		scrub->buffer = paxlog_blocks_alloc(r->store.layout.chunk_blocks + 2);
 	if (!scrub->buffer) {
 		paxlog_after(r, PAXLOG_RETRY_US);
 		return;

@@ -74,7 +74,7 @@ static void describe(const struct paxlog_replica *r, int slot, struct paxlog_mem
 	out->fenced = member->id && lease->state == PAXLOG_LEASE_FENCED;
 	out->watchdog_ms = paxlog_lease_live(lease) ? lease->watchdog_ms : 0;
 	out->locks = r->machine->locks.counts[slot];
-	out->has_key = paxlog_roster_has_key(r, out->id);
+	out->has_key = paxlog_versions_has_key(r, out->id);
 	/* Not while the change that makes it one is still joint. */
 	out->voter = config->id[slot] == member->id &&
 		     (le16_to_cpu(config->old_voters ?: config->voters) & BIT(slot));

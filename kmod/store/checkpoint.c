@@ -59,7 +59,7 @@ bool paxlog_checkpoint_begin(struct paxlog_store *store, u32 state_size,
 				 store->layout.checkpoint_blocks * PAXLOG_RUN_BLOCK_DATA - fixed);
 	size = paxlog_log_bytes(log, log->applied, through);
 	checkpoint->blocks = paxlog_run_blocks(fixed + size);
-	checkpoint->buffer = vzalloc((size_t)(checkpoint->blocks + 1) * PAXLOG_BLOCK_SIZE);
+	checkpoint->buffer = paxlog_blocks_alloc(checkpoint->blocks + 1);
 	if (!checkpoint->buffer)
 		return false;
 

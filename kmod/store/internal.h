@@ -2,8 +2,6 @@
 #ifndef _PAXLOG_STORE_INTERNAL_H
 #define _PAXLOG_STORE_INTERNAL_H
 
-#include <linux/vmalloc.h>
-
 #include "store/sector.h"
 #include "store/store.h"
 

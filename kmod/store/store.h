@@ -10,6 +10,8 @@
 #ifndef _PAXLOG_STORE_H
 #define _PAXLOG_STORE_H
 
+#include <linux/vmalloc.h>
+
 #include "base/log.h"
 #include "store/archive.h"
 
@@ -111,5 +113,11 @@ bool paxlog_checkpoint_begin(struct paxlog_store *store, u32 state_size,
 
 /* How many of the sectors or superblocks in these blocks, from before the archive, are damaged. */
 u32 paxlog_store_check(const struct paxlog_store *store, u64 block, u32 count, const u8 *data);
+
+/* Zeroed blocks for I/O, for vfree(). Failure prints nothing: the caller tries again later. */
+static inline void *paxlog_blocks_alloc(u32 count)
+{
+	return __vmalloc((size_t)count * PAXLOG_BLOCK_SIZE, GFP_KERNEL | __GFP_NOWARN | __GFP_ZERO);
+}
 
 #endif

@@ -7,6 +7,7 @@
 
 #define GFP_KERNEL 0U
 #define __GFP_NOWARN 0U
+#define __GFP_ZERO 1U
 
 /* In shim.c, unless the program has its own. @alignment is a power of two. */
 void *paxlog_shim_alloc(size_t size, size_t alignment, bool zeroed);

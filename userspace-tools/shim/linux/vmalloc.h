@@ -6,9 +6,9 @@
 
 #define PAXLOG_SHIM_PAGE_SIZE 4096
 
-static inline void *vmalloc(size_t size)
+static inline void *__vmalloc(size_t size, unsigned int flags)
 {
-	return paxlog_shim_alloc(size, PAXLOG_SHIM_PAGE_SIZE, false);
+	return paxlog_shim_alloc(size, PAXLOG_SHIM_PAGE_SIZE, flags & __GFP_ZERO);
 }
 
 static inline void *vzalloc(size_t size)

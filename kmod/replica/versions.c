@@ -6,7 +6,7 @@
  */
 #include "replica/internal.h"
 
-void paxlog_roster_offer(struct paxlog_replica *r, const struct paxlog_peer *peer)
+void paxlog_versions_offer(struct paxlog_replica *r, const struct paxlog_peer *peer)
 {
 	struct paxlog_msg msg = { .type = PAXLOG_MSG_ROSTER,
 				  .size = sizeof(struct paxlog_summary) };
@@ -26,7 +26,7 @@ void paxlog_roster_offer(struct paxlog_replica *r, const struct paxlog_peer *pee
 	kvfree_sensitive(summary, sizeof(*summary));
 }
 
-void paxlog_roster_receive(struct paxlog_replica *r, const struct paxlog_msg *msg)
+void paxlog_versions_receive(struct paxlog_replica *r, const struct paxlog_msg *msg)
 {
 	if (!r->consensus.witness || msg->size != sizeof(struct paxlog_summary) ||
 	    !paxlog_machine_take_summary(r->machine, msg->data))
@@ -35,7 +35,7 @@ void paxlog_roster_receive(struct paxlog_replica *r, const struct paxlog_msg *ms
 	paxlog_consensus_start(&r->consensus);
 }
 
-void paxlog_roster_follow_keys(struct paxlog_replica *r)
+void paxlog_versions_follow_keys(struct paxlog_replica *r)
 {
 	const struct paxlog_roster *roster = &r->machine->roster;
 	struct paxlog_super *super = &r->store.super;
@@ -48,7 +48,7 @@ void paxlog_roster_follow_keys(struct paxlog_replica *r)
 		r->checkpoint_wanted = true;
 }
 
-bool paxlog_roster_has_key(const struct paxlog_replica *r, u64 id)
+bool paxlog_versions_has_key(const struct paxlog_replica *r, u64 id)
 {
 	const struct paxlog_peer *peer = paxlog_router_find(r, id);
 	u64 version = peer ? peer->version : 0;
@@ -62,7 +62,7 @@ static void retired(struct paxlog_replica *r, struct paxlog_request *request)
 	r->retiring = false;
 }
 
-void paxlog_roster_run(struct paxlog_replica *r)
+void paxlog_versions_run(struct paxlog_replica *r)
 {
 	const struct paxlog_roster *roster = &r->machine->roster;
 
@@ -72,7 +72,7 @@ void paxlog_roster_run(struct paxlog_replica *r)
 		return;
 	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++)
 		if (roster->members[slot].id &&
-		    !paxlog_roster_has_key(r, le64_to_cpu(roster->members[slot].id)))
+		    !paxlog_versions_has_key(r, le64_to_cpu(roster->members[slot].id)))
 			return;
 
 	paxlog_mark(key_retired);
