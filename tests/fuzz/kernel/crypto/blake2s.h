@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef FUZZ_KERNEL_BLAKE2S_H
+#define FUZZ_KERNEL_BLAKE2S_H
+
+#include <blake2.h>
+
+#define BLAKE2S_HASH_SIZE BLAKE2S_OUTBYTES
+#define BLAKE2S_BLOCK_SIZE BLAKE2S_BLOCKBYTES
+
+#endif
