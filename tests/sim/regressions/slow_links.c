@@ -99,3 +99,27 @@ SIM_TEST_SEEDS(blocks_that_are_lost_are_asked_for_again, 2)
 	sim_boot(b);
 	sim_expect(stage_last(b) == ENTRIES && lost_one);
 }
+
+static void expect_prompt_stop(struct sim_node *node)
+{
+	struct sim_request *append = sim_append(node, 100), *barrier = sim_barrier(node);
+
+	stage_never(append->done || barrier->done, 100 * SIM_MS);
+	sim_stop(node);
+	sim_expect(sim_run_until(!node->replica, SIM_SECOND));
+	sim_expect(append->done && barrier->done);
+}
+
+SIM_TEST_SEEDS(stop_waits_for_neither_a_transfer_nor_a_quorum, 2)
+{
+	struct sim_node *a = form(), *b = a + 1;
+
+	sim_shut_down(b);
+	sim_fill(a, ENTRIES, ENTRY_SIZE);
+	sim_network.bytes_per_ms = SLOW_BYTES_PER_MS;
+	sim_boot(b);
+	sim_eventually(sim_bytes_sent(a, b, PAXLOG_MSG_BLOCKS) > TOTAL_BYTES / 4);
+	expect_prompt_stop(b);
+	sim_isolate(a);
+	expect_prompt_stop(a);
+}

@@ -7,54 +7,20 @@
 
 #define WATCHDOG_MS 2000
 
-static struct sim_node *form(u32 voters)
-{
-	struct sim_node *leader;
-
-	sim_options.device_blocks = 1200;
-	leader = sim_form(voters);
-	tenants_begin();
-	return leader;
-}
-
-static struct tenant *hold(struct sim_node *node, const char *name)
-{
-	struct tenant *tenant = tenant_lock(node, name, 0);
-
-	sim_eventually(tenant->granted);
-	return tenant;
-}
-
-static struct tenant *wait_for(struct sim_node *node, const char *name, u8 flags)
-{
-	struct tenant *tenant = tenant_lock(node, name, flags);
-
-	sim_eventually(tenant->lock.state == PAXLOG_LOCK_WAITING);
-	return tenant;
-}
-
 static void arm(struct sim_node *node)
 {
 	machine_arm(node, WATCHDOG_MS);
 	sim_eventually(machine_is_armed(node));
 }
 
-/* The body is refused before its record is looked at, and is too short to be an append. */
-static enum paxlog_result guarded(struct sim_node *node, u64 token)
-{
-	struct paxlog_op_condition op = { .flags = cpu_to_le64(PAXLOG_IF_TOKEN),
-					  .token = cpu_to_le64(token) };
-
-	return sim_await(sim_submit(node, PAXLOG_OP_APPEND_IF, &op, sizeof(op)))->result;
-}
-
 SIM_TEST(locks_are_granted_in_order_of_arrival)
 {
-	struct sim_node *a = form(3), *b = &sim_nodes[1], *c = &sim_nodes[2];
-	struct tenant *first = hold(a, "x"), *reader = wait_for(b, "x", PAXLOG_CLAIM_SHARED);
-	struct tenant *other_reader = wait_for(c, "x", PAXLOG_CLAIM_SHARED),
-		      *writer = wait_for(a, "x", 0);
-	struct tenant *late_reader = wait_for(b, "x", PAXLOG_CLAIM_SHARED);
+	struct sim_node *a = tenants_form(3), *b = &sim_nodes[1], *c = &sim_nodes[2];
+	struct tenant *first = tenant_hold(a, "x"),
+		      *reader = tenant_queue(b, "x", PAXLOG_CLAIM_SHARED);
+	struct tenant *other_reader = tenant_queue(c, "x", PAXLOG_CLAIM_SHARED),
+		      *writer = tenant_queue(a, "x", 0);
+	struct tenant *late_reader = tenant_queue(b, "x", PAXLOG_CLAIM_SHARED);
 	struct tenant *try = tenant_lock(c, "x", PAXLOG_CLAIM_TRY);
 	struct paxlog_lock_status listed[8];
 
@@ -63,12 +29,12 @@ SIM_TEST(locks_are_granted_in_order_of_arrival)
 	sim_expect(paxlog_replica_locks(c->replica, 0, listed, 8) == 5 && listed[0].held &&
 		   !listed[1].held);
 	sim_expect(paxlog_replica_locks(c->replica, listed[2].token, listed, 8) == 2);
-	sim_expect(guarded(b, first->lock.token) == PAXLOG_MALFORMED);
-	sim_expect(guarded(b, writer->lock.token) == PAXLOG_LOCK_LOST);
+	sim_expect(tenant_is_accepted(first, b));
+	sim_expect(!tenant_is_accepted(writer, b));
 
 	tenant_unlock(first);
 	sim_eventually(reader->granted && other_reader->granted);
-	sim_expect(guarded(b, first->lock.token) == PAXLOG_LOCK_LOST);
+	sim_expect(!tenant_is_accepted(first, b));
 	sim_expect(!writer->granted && !late_reader->granted);
 	tenant_unlock(writer);
 	sim_eventually(late_reader->granted);
@@ -76,13 +42,13 @@ SIM_TEST(locks_are_granted_in_order_of_arrival)
 
 SIM_TEST(one_lock_past_the_limit_is_refused)
 {
-	struct sim_node *node = form(1);
+	struct sim_node *node = tenants_form(1);
 	struct tenant *extra;
 	char name[PAXLOG_LOCK_NAME_SIZE];
 
 	for (u32 i = 0; i < sim_status(node)->locks_max; i++) {
 		snprintf(name, sizeof(name), "%0127u", i);
-		hold(node, name);
+		tenant_hold(node, name);
 	}
 	extra = tenant_lock(node, "extra", 0);
 	sim_eventually(extra->lock.state == PAXLOG_LOCK_DONE);
@@ -92,14 +58,15 @@ SIM_TEST(one_lock_past_the_limit_is_refused)
 
 SIM_TEST(lock_of_a_lost_node_moves_within_six_seconds)
 {
-	struct sim_node *leader = form(3), *lost = sim_one_in(2) ? leader : &sim_nodes[1];
-	struct tenant *holder = hold(lost, "x"), *waiter = wait_for(&sim_nodes[2], "x", 0);
+	struct sim_node *leader = tenants_form(3), *lost = sim_one_in(2) ? leader : &sim_nodes[1];
+	struct tenant *holder = tenant_hold(lost, "x"),
+		      *waiter = tenant_queue(&sim_nodes[2], "x", 0);
 
 	sim_run_for(sim_below(SIM_SECOND));
 	sim_isolate(lost);
 	sim_expect(sim_run_until(waiter->granted, 6 * SIM_SECOND));
 	sim_expect(holder->lock.state == PAXLOG_LOCK_LAPSED);
-	sim_expect(guarded(&sim_nodes[2], holder->lock.token) == PAXLOG_LOCK_LOST);
+	sim_expect(!tenant_is_accepted(holder, &sim_nodes[2]));
 }
 
 static bool renewal_stalled;
@@ -118,11 +85,11 @@ static enum sim_verdict delay_renewal(struct sim_node *from, struct sim_node *to
 
 SIM_TEST(lease_counts_from_before_it_was_asked_for)
 {
-	struct sim_node *leader = form(3);
+	struct sim_node *leader = tenants_form(3);
 	struct tenant *waiter;
 
-	hold(&sim_nodes[1], "x");
-	waiter = wait_for(leader, "x", 0);
+	tenant_hold(&sim_nodes[1], "x");
+	waiter = tenant_queue(leader, "x", 0);
 	renewal_stalled = false;
 	sim_network.timeout_us = 0;
 	sim_network.filter = delay_renewal;
@@ -134,11 +101,11 @@ SIM_TEST(lease_counts_from_before_it_was_asked_for)
 
 SIM_TEST(lock_survives_leader_changes_restarts_and_a_broken_link)
 {
-	struct sim_node *node = form(3);
+	struct sim_node *node = tenants_form(3);
 	struct tenant *holder;
 
 	arm(node);
-	holder = hold(node, "x");
+	holder = tenant_hold(node, "x");
 	for (u32 i = 0; i < 50; i++) {
 		struct sim_node *other = &sim_nodes[1 + i % 2];
 
@@ -157,8 +124,8 @@ SIM_TEST(lock_survives_leader_changes_restarts_and_a_broken_link)
 
 SIM_TEST(lock_survives_its_leaders_stalled_disk)
 {
-	struct sim_node *leader = form(3);
-	struct tenant *here = hold(leader, "x"), *there = hold(&sim_nodes[1], "y");
+	struct sim_node *leader = tenants_form(3);
+	struct tenant *here = tenant_hold(leader, "x"), *there = tenant_hold(&sim_nodes[1], "y");
 
 	sim_disk_hold(&leader->disk);
 	sim_append(&sim_nodes[2], 100);
@@ -170,17 +137,17 @@ SIM_TEST(lock_survives_its_leaders_stalled_disk)
 
 SIM_TEST(full_log_stops_no_lock)
 {
-	struct sim_node *node = form(3);
+	struct sim_node *node = tenants_form(3);
 
 	while (sim_await(sim_append(node, 4000))->result == PAXLOG_OK)
 		;
 	for (u32 i = 0; i < 200; i++)
-		tenant_unlock(hold(&sim_nodes[i % 3], "x"));
+		tenant_unlock(tenant_hold(&sim_nodes[i % 3], "x"));
 }
 
 SIM_TEST(fence_is_confirmed_after_the_reset_and_within_nine_seconds)
 {
-	struct sim_node *leader = form(3), *victim = sim_one_in(2) ? leader : &sim_nodes[1];
+	struct sim_node *leader = tenants_form(3), *victim = sim_one_in(2) ? leader : &sim_nodes[1];
 	struct sim_request *fence;
 
 	sim_expect_result(machine_fence(&sim_nodes[2], victim), PAXLOG_NOT_ARMED);
@@ -201,7 +168,7 @@ SIM_TEST(fence_is_confirmed_after_the_reset_and_within_nine_seconds)
 
 SIM_TEST(fenced_boot_gets_no_other_lease)
 {
-	struct sim_node *leader = form(3), *victim = &sim_nodes[1];
+	struct sim_node *leader = tenants_form(3), *victim = &sim_nodes[1];
 	struct tenant *tenant;
 
 	arm(victim);
@@ -216,7 +183,7 @@ SIM_TEST(fenced_boot_gets_no_other_lease)
 
 SIM_TEST(nothing_resets_while_paused_or_after_a_disarm_or_removal)
 {
-	struct sim_node *leader = form(4), *node = &sim_nodes[1], *leaver = &sim_nodes[3];
+	struct sim_node *leader = tenants_form(4), *node = &sim_nodes[1], *leaver = &sim_nodes[3];
 
 	arm(node);
 	sim_expect_result(machine_pause(leader, true), PAXLOG_OK);
@@ -279,7 +246,7 @@ static void act_due(void *object, u64 unused)
 
 SIM_TEST_SEEDS(locks_under_random_faults, 300)
 {
-	struct sim_node *first = form(sim_between(2, 5));
+	struct sim_node *first = tenants_form(sim_between(2, 5));
 
 	plan.over = false;
 	plan.pauses = sim_one_in(4);
@@ -300,7 +267,7 @@ SIM_TEST_SEEDS(locks_under_random_faults, 300)
 	chaos_stop();
 	sim_run_for(12 * plan.lease_us);
 	sim_converge();
-	tenant_unlock(hold(first, "x"));
+	tenant_unlock(tenant_hold(first, "x"));
 }
 
 static struct paxlog_packet *late_renewal;
@@ -325,10 +292,10 @@ static enum sim_verdict keep_renewal(struct sim_node *from, struct sim_node *to,
  */
 SIM_TEST(no_renewal_is_confirmed_once_its_expiry_is_in_the_log)
 {
-	struct sim_node *leader = form(3), *node = &sim_nodes[1];
+	struct sim_node *leader = tenants_form(3), *node = &sim_nodes[1];
 	u64 last;
 
-	hold(node, "x");
+	tenant_hold(node, "x");
 	sim_stall(leader, node, PAXLOG_LANE_BULK);
 	sim_stall(leader, &sim_nodes[2], PAXLOG_LANE_BULK);
 	sim_network.timeout_us = 0;

@@ -115,8 +115,12 @@ static void watch_due(void *object, u64 unused)
 	sim_after(WATCH_US, watch_due, NULL, 0);
 }
 
-void tenants_begin(void)
+struct sim_node *tenants_form(u32 voters)
 {
+	struct sim_node *leader;
+
+	sim_options.device_blocks = 1200;
+	leader = sim_form(voters);
 	tenant_count = 0;
 	memset(machines, 0, sizeof(machines));
 	sim_for_each_node(node) {
@@ -124,6 +128,7 @@ void tenants_begin(void)
 		node->host.tenure = tenure_changed;
 	}
 	sim_after(0, watch_due, NULL, 0);
+	return leader;
 }
 
 static void lock_call(struct sim_node *node, void *object)
@@ -147,6 +152,35 @@ struct tenant *tenant_lock(struct sim_node *node, const char *name, u8 flags)
 	snprintf(tenant->lock.name, sizeof(tenant->lock.name), "%s", name);
 	sim_node_post_call(node, lock_call, tenant);
 	return tenant;
+}
+
+struct tenant *tenant_hold(struct sim_node *node, const char *name)
+{
+	struct tenant *tenant = tenant_lock(node, name, 0);
+
+	sim_eventually(tenant->granted);
+	return tenant;
+}
+
+struct tenant *tenant_queue(struct sim_node *node, const char *name, u8 flags)
+{
+	struct tenant *tenant = tenant_lock(node, name, flags);
+
+	sim_eventually(tenant->lock.state == PAXLOG_LOCK_WAITING);
+	return tenant;
+}
+
+/* The token is judged before the record is looked at, and the body is too short to have one. */
+bool tenant_is_accepted(const struct tenant *tenant, struct sim_node *via)
+{
+	struct paxlog_op_condition op = { .flags = cpu_to_le64(PAXLOG_IF_TOKEN),
+					  .token = cpu_to_le64(tenant->lock.token) };
+	struct sim_request *request = sim_submit(via, PAXLOG_OP_APPEND_IF, &op, sizeof(op));
+
+	if (sim_await(request)->result == PAXLOG_LOCK_LOST)
+		return false;
+	sim_expect_result(request, PAXLOG_MALFORMED);
+	return true;
 }
 
 static void unlock_call(struct sim_node *node, void *object)

@@ -19,9 +19,14 @@ struct tenant {
 	u64 dies_us; /* on its node's clock */
 };
 
-/* Call once the nodes have been made, and before any lock is taken. */
-void tenants_begin(void);
+/* As sim_form(), for nodes that take locks. */
+struct sim_node *tenants_form(u32 voters);
 struct tenant *tenant_lock(struct sim_node *node, const char *name, u8 flags);
+/* These two wait until the lock is held, or is in the queue. */
+struct tenant *tenant_hold(struct sim_node *node, const char *name);
+struct tenant *tenant_queue(struct sim_node *node, const char *name, u8 flags);
+/* Whether the log would take an append with the tenant's token. */
+bool tenant_is_accepted(const struct tenant *tenant, struct sim_node *via);
 void tenant_unlock(struct tenant *tenant);
 bool tenant_running(const struct tenant *tenant);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Two full members and a witness. */
+#include "scenarios/load.h"
 #include "services/chaos.h"
 
 static struct sim_node *form(void)
@@ -67,6 +68,57 @@ SIM_TEST(witness_writes_nothing_while_both_full_members_keep_up)
 	writes = witness->disk.writes;
 	sim_fill(leader, 200, 1000);
 	sim_expect(witness->disk.writes == writes);
+}
+
+#define LOAD_ENTRY_SIZE (64 << 10)
+
+/* Writes on both full members, with their link silent for @silence_us after every 32 entries. */
+static void expect_witness_spared(u32 bytes_per_ms, u32 latency_us, u32 silence_us)
+{
+	struct sim_node *a = &sim_nodes[0], *b = a + 1, *witness = a + 2;
+	u64 all = sim_bytes_sent(NULL, NULL, 0), its = sim_bytes_sent(NULL, witness, 0);
+
+	sim_network.bytes_per_ms = bytes_per_ms;
+	sim_network.latency_us = latency_us;
+	for (u32 round = 0; round < 3; round++) {
+		struct load here = { a, LOAD_ENTRY_SIZE, 16 }, there = { b, LOAD_ENTRY_SIZE, 16 };
+
+		load_start(&here, 1);
+		load_start(&there, 1);
+		if (silence_us) {
+			sim_eventually(there.succeeded);
+			sim_cut(a, b);
+			sim_run_for(silence_us);
+			sim_mend(a, b);
+		}
+		sim_eventually(!here.in_flight && !there.in_flight);
+		sim_expect(!here.failed && !there.failed);
+	}
+	all = sim_bytes_sent(NULL, NULL, 0) - all;
+	its = sim_bytes_sent(NULL, witness, 0) - its;
+	sim_trace(witness, "has had %llu of %llu bytes", its, all);
+	sim_require(its < all / 100, witness, "gets %llu of %llu bytes", its, all);
+}
+
+SIM_TEST_SEEDS(witness_gets_under_a_hundredth_of_the_bytes, 4)
+{
+	sim_options.entry_max = LOAD_ENTRY_SIZE;
+	sim_options.device_blocks = 16384;
+	form();
+	expect_witness_spared(1000000, 200, 0);
+	expect_witness_spared(2000, 200, 0);
+	expect_witness_spared(100000, 40 * SIM_MS, 0);
+	expect_witness_spared(100000, 200, 120 * SIM_MS);
+	expect_witness_spared(100000, 200, SIM_SECOND);
+}
+
+SIM_TEST(witness_relays_for_a_link_that_stays_silent)
+{
+	struct sim_node *a = form(), *b = a + 1;
+
+	sim_cut(a, b);
+	sim_expect_result(sim_append(b, 100), PAXLOG_OK);
+	sim_expect(sim_find_member(sim_status(a), b)->relayed);
 }
 
 SIM_TEST(witness_that_lost_its_mark_learns_a_new_one_first)
