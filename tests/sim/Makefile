@@ -5,6 +5,7 @@
 #   make soak       SEEDS seeds of the random test, from FIRST on
 #   make coverage   branch coverage of the portable code; fails below COVERAGE_MIN per cent
 #   make mutants    plants each bug in mutants/, or those in MUTANTS, and expects a test to fail
+#   make elections  the time and bytes of ELECTIONS elections of each kind, in each setting
 
 TOP := $(abspath ../..)
 O ?= $(TOP)/build/sim
@@ -13,6 +14,7 @@ KMOD ?= $(TOP)/kmod
 JOBS ?= $(shell nproc)
 FIRST ?= 0
 SEEDS ?= 100000
+ELECTIONS ?= 10000
 COVERAGE_MIN := 90
 SANITIZED_PERCENT := 10
 
@@ -26,7 +28,7 @@ core := $(sort $(wildcard $(foreach dir,base consensus store machine replica,$(K
 	$(KMOD)/wire/message.c
 objects := $(core:$(KMOD)/%.c=$(O)/kmod/%.o) $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c */*.c)))
 
-.PHONY: all sanitized check soak coverage mutants
+.PHONY: all sanitized check soak coverage mutants elections
 
 all: $(O)/sim sanitized
 
@@ -60,5 +62,10 @@ coverage:
 
 mutants:
 	+./mutate $(O)/mutants $(JOBS) $(MUTANTS)
+
+elections: $(O)/sim
+	$(O)/sim --jobs $(JOBS) --test 'failover_*' --seeds $$((2 * $(ELECTIONS))) --measure \
+		>$(O)/elections.log
+	./elections.py <$(O)/elections.log
 
 -include $(objects:.o=.d)

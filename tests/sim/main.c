@@ -20,6 +20,7 @@ static const char usage[] =
 	"  --seeds COUNT   this many seeds of each test\n"
 	"  --share PERCENT only this much of each test's usual seeds\n"
 	"  --trace         print every event\n"
+	"  --measure       print the figures that tests take\n"
 	"  --jobs N        this many processes at a time\n"
 	"  --failures N    give up on a test after this many seeds fail (default 1)\n"
 	"  --bail          stop at the first test that fails\n"
@@ -27,12 +28,19 @@ static const char usage[] =
 	"  --list          print the tests' names\n";
 
 static const struct option long_options[] = {
-	{ "test", required_argument, NULL, 't' },     { "seed", required_argument, NULL, 's' },
-	{ "seeds", required_argument, NULL, 'n' },    { "share", required_argument, NULL, 'a' },
-	{ "trace", no_argument, NULL, 'v' },	      { "jobs", required_argument, NULL, 'j' },
-	{ "failures", required_argument, NULL, 'f' }, { "bail", no_argument, NULL, 'b' },
-	{ "marks", no_argument, NULL, 'm' },	      { "list", no_argument, NULL, 'l' },
-	{ "help", no_argument, NULL, 'h' },	      {},
+	{ "test", required_argument, NULL, 't' },
+	{ "seed", required_argument, NULL, 's' },
+	{ "seeds", required_argument, NULL, 'n' },
+	{ "share", required_argument, NULL, 'a' },
+	{ "trace", no_argument, NULL, 'v' },
+	{ "jobs", required_argument, NULL, 'j' },
+	{ "failures", required_argument, NULL, 'f' },
+	{ "bail", no_argument, NULL, 'b' },
+	{ "marks", no_argument, NULL, 'm' },
+	{ "list", no_argument, NULL, 'l' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "measure", no_argument, NULL, 'e' },
+	{},
 };
 
 static struct {
@@ -74,6 +82,9 @@ static void parse_option(int option)
 		break;
 	case 'v':
 		sim.tracing = true;
+		break;
+	case 'e':
+		sim.measuring = true;
 		break;
 	case 'j':
 		options.batch.jobs = parse_number(optarg, 1, U32_MAX);

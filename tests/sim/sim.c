@@ -27,7 +27,11 @@ static struct {
 
 void sim_world_reset(u64 seed)
 {
-	sim = (struct sim_world){ .random = sim_mix(seed), .tracing = sim.tracing };
+	sim = (struct sim_world){
+		.random = sim_mix(seed),
+		.tracing = sim.tracing,
+		.measuring = sim.measuring,
+	};
 	queue.count = 0;
 }
 

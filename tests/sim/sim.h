@@ -20,6 +20,7 @@ struct sim_world {
 	u64 events;
 	u64 digest; /* of all that has happened; equal in equal runs */
 	bool tracing;
+	bool measuring; /* tests that take figures print them */
 };
 
 extern struct sim_world sim;
