@@ -2,14 +2,18 @@
 #
 #   make [KDIR=...]   paxlog.ko and the tools
 #   make install      also takes DESTDIR and PREFIX
+#   make install-dkms the same, but DKMS builds the module, now and for each new kernel
+#   make deb          Debian packages, in build/deb
+#
 #   make demo         three nodes in a throw-away VM
 #   make shell        a prompt in that VM
 #   make test         everything; TESTS="sim kunit NAME..." chooses
 #   make bench        paxlog beside its peers; takes LOADS, SYSTEMS, REPEATS, and HOSTS with DISKS
 #   make soak         the tests that take a long time, in guests and in the simulator
+#   make arm64        cross-compiles the module and the tools
 #   make lint, make format, make clean
 #
-# Everything but the first two installs the Debian packages that it needs.
+# The second group installs the Debian packages that it needs.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
@@ -17,9 +21,12 @@ BUILD ?= build
 override BUILD := $(abspath $(BUILD))
 export BUILD
 
+include userspace-tools/version.mk
+
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module kdir-module tools install setup programs selftest-programs \
+.PHONY: all module kdir-module tools install install-tools install-dkms deb arm64 setup \
+	checked-module programs selftest-programs \
 	bench-programs fault-programs fuzz-programs sim-programs demo shell test bench soak \
 	lint format clean
 
@@ -38,6 +45,7 @@ endef
 
 KDIR_BUILD = $(BUILD)/kdir$(subst /,-,$(realpath $(KDIR)))
 MODULE_RELEASE = $$(modinfo -F vermagic $(KDIR_BUILD)/paxlog.ko | cut -d' ' -f1)
+DKMS_DIR = $(DESTDIR)/usr/src/paxlog-$(VERSION)
 
 module: kdir-module
 	cp $(KDIR_BUILD)/paxlog.ko $(KDIR_BUILD)/Module.symvers .
@@ -51,23 +59,55 @@ tools:
 	$(MAKE) -C userspace-tools O=$(BUILD)/tools all
 
 # Kbuild runs depmod even in a staging tree, where its output would end up in a package.
-install: kdir-module tools
+install: kdir-module install-tools
 	$(MAKE) -C $(KDIR) M=$(KDIR_BUILD) \
 		$(if $(DESTDIR),INSTALL_MOD_PATH=$(abspath $(DESTDIR))) DEPMOD=true modules_install
 	$(if $(DESTDIR),,depmod -a $(MODULE_RELEASE))
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/paxlog/$(MODULE_RELEASE) \
 		kmod/api/paxlog_kernel.h $(KDIR_BUILD)/Module.symvers
+
+install-tools: tools
 	$(MAKE) -C userspace-tools O=$(BUILD)/tools PREFIX=$(PREFIX) \
 		DESTDIR=$(abspath $(DESTDIR)) install
 
-# module-6.1, module-6.12, module-debug: for the guests' kernels. Any warning is an error.
+# DKMS takes a version that it has built once to be up to date, so that is removed first.
+install-dkms: install-tools
+	$(if $(DESTDIR),,[ -z "$$(dkms status paxlog/$(VERSION))" ] || \
+		dkms remove paxlog/$(VERSION) --all)
+	rm -rf '$(DKMS_DIR)'
+	find Kbuild kmod uapi \( -name '*.[ch]' -o -name Kbuild \) ! -path 'kmod/examples/*' \
+		-exec install -D -m 644 {} $(DKMS_DIR)/{} \;
+	install -m 755 packaging/dkms/keep-symbols $(DKMS_DIR)
+	sed 's/@VERSION@/$(VERSION)/' packaging/dkms/dkms.conf.in | \
+		install -m 644 /dev/stdin $(DKMS_DIR)/dkms.conf
+	$(if $(DESTDIR),,dkms install paxlog/$(VERSION))
+
+# dpkg wants debian/ at the top and writes beside the source, so it gets a copy.
+deb:
+	rm -rf $(BUILD)/deb
+	mkdir -p $(BUILD)/deb/source
+	cp -R Kbuild Makefile README.md docs kmod packaging packaging/debian uapi userspace-tools \
+		$(BUILD)/deb/source
+	cd $(BUILD)/deb/source && env -u BUILD -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign
+
+# module-6.1, module-6.12, module-7.3, module-debug: for the guests' kernels.
 module-%: setup
-	+@kernel=$$(tests/vm/kernel $*) && $(call kbuild,$$kernel/build,$(BUILD)/$${kernel##*/}, \
-		W=1 KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES= \
-		$(if $(filter debug,$*),PAXLOG_KUNIT=y) modules) && \
-	$(MAKE) -C $$kernel/build M=$(BUILD)/$${kernel##*/}/kmod/examples/counter \
-		W=1 KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES= KCPPFLAGS=-I$(CURDIR)/kmod/api \
-		KBUILD_EXTRA_SYMBOLS=$(BUILD)/$${kernel##*/}/Module.symvers modules
+	+@kernel=$$(tests/vm/kernel $*) && tests/vm/toolchain $$kernel $(MAKE) KERNEL=$$kernel \
+		$(if $(filter debug,$*),PAXLOG_KUNIT=y) checked-module
+
+CHECKED_BUILD = $(BUILD)/$(notdir $(KERNEL))
+CHECKED_FLAGS = W=1 KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES=
+
+checked-module:
+	+@$(call kbuild,$(KERNEL)/build,$(CHECKED_BUILD),$(CHECKED_FLAGS) modules)
+	@$(MAKE) -C $(KERNEL)/build M=$(CHECKED_BUILD)/kmod/examples/counter $(CHECKED_FLAGS) \
+		KCPPFLAGS=-I$(CURDIR)/kmod/api KBUILD_EXTRA_SYMBOLS=$(CHECKED_BUILD)/Module.symvers \
+		modules
+
+arm64: module-arm64
+	+@tests/vm/toolchain $$(tests/vm/kernel arm64) $(MAKE) -C userspace-tools \
+		O=$(BUILD)/arm64/tools CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
+		PKG_CONFIG=aarch64-linux-gnu-pkg-config CFLAGS='-O2 -Werror' all
 
 # What a guest finds in its PATH.
 programs: tools selftest-programs fault-programs
@@ -106,6 +146,8 @@ soak: setup
 	@SOAK=1 tests/run
 	@tests/soak/run
 	@tests/faults/soak
+	@tests/install/run
+	$(MAKE) arm64
 	$(MAKE) -C tests/sim O=$(BUILD)/sim soak
 
 lint:

@@ -17,6 +17,12 @@
 #define paxlog_sock_avoid_task_frag(sk) ((sk)->sk_use_task_frag = false)
 #endif
 
+/* The old name still builds on new kernels, which then warn at run time. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#include <linux/workqueue.h>
+#define system_dfl_wq system_unbound_wq
+#endif
+
 /* Unkeyed BLAKE2s-256. The order of the arguments changed. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 19, 0)
 #define paxlog_blake2s(out, in, size) blake2s(out, in, NULL, BLAKE2S_HASH_SIZE, size, 0)

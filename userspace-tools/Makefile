@@ -14,7 +14,8 @@ MANDIR ?= $(PREFIX)/share/man
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-VERSION := $(shell sed -n 's/.*define PAXLOG_MODULE_VERSION "\(.*\)"/\1/p' ../kmod/api/*.h)
+include version.mk
+
 SONAME := libpaxlog.so.1
 PACKAGES := libmnl blkid smartcols json-c uuid libxxhash
 HEADERS := lib/libpaxlog.h $(wildcard ../uapi/*.h)
@@ -92,6 +93,9 @@ install: all
 	install -Dm644 -t $(DESTDIR)$(PREFIX)/lib/udev/rules.d systemd/60-paxlog.rules
 	install -Dm644 systemd/sysusers.conf $(DESTDIR)$(PREFIX)/lib/sysusers.d/paxlog.conf
 	install -Dm644 -t $(DESTDIR)$(MANDIR)/man8 man/paxlog.8 agents/*.8
+	install -Dm644 completion/paxlog.bash \
+		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/paxlog
+	install -Dm644 -t $(DESTDIR)$(MANDIR)/man4 man/paxlog.4
 	install -Dm644 -t $(DESTDIR)$(MANDIR)/man3 man/*.3
 	awk '/^\.SH/ { named = $$2 == "NAME" } named && /^paxlog_/ { for (i = 1; i <= NF; i++) { \
 		sub(/,/, "", $$i); if ("man/" $$i ".3" != FILENAME) \

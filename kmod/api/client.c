@@ -5,6 +5,7 @@
 #include "api/instance.h"
 #include "api/paxlog_kernel.h"
 #include "api/reader.h"
+#include "compat.h"
 #include "node/hold.h"
 #include "node/job.h"
 
@@ -151,7 +152,7 @@ static void deliver_entries(struct work_struct *work)
 	} while (ret > 0);
 
 	if (ret == -ENOMEM) {
-		queue_delayed_work(system_unbound_wq, &subscription->work, SHORT_OF_MEMORY_PAUSE);
+		queue_delayed_work(system_dfl_wq, &subscription->work, SHORT_OF_MEMORY_PAUSE);
 	} else if (ret) {
 		subscription->ended = true;
 		subscription->subscriber->ended(subscription->context, ret);
@@ -162,7 +163,7 @@ static int wake_subscription(struct wait_queue_entry *wait, unsigned int mode, i
 {
 	struct paxlog_subscription *subscription = wait->private;
 
-	queue_delayed_work(system_unbound_wq, &subscription->work, 0);
+	queue_delayed_work(system_dfl_wq, &subscription->work, 0);
 	return 0;
 }
 
@@ -191,7 +192,7 @@ struct paxlog_subscription *paxlog_client_subscribe(struct paxlog_client *client
 	subscription->wait.private = subscription;
 	atomic_inc(&node->followers);
 	add_wait_queue(&node->readable, &subscription->wait);
-	queue_delayed_work(system_unbound_wq, &subscription->work, 0);
+	queue_delayed_work(system_dfl_wq, &subscription->work, 0);
 	return subscription;
 }
 EXPORT_SYMBOL_GPL(paxlog_client_subscribe);

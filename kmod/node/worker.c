@@ -229,7 +229,7 @@ static void wake_readers(struct paxlog_node *node)
 	if (atomic_read(&node->followers) <= FOLLOWERS_INLINE_MAX)
 		wake_up_poll(&node->readable, EPOLLIN | EPOLLRDNORM);
 	else
-		queue_delayed_work(system_unbound_wq, &node->wake_work,
+		queue_delayed_work(system_dfl_wq, &node->wake_work,
 				   READ_ONCE(node->wake_pause));
 }
 

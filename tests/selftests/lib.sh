@@ -4,8 +4,8 @@
 # What the selftests, the demo and the shell share. A test looks like this:
 #
 #	#!/bin/bash
-#	# kernels: 6.12 debug		(optional; the default is 6.12)
-#	# soak-kernels: 6.1		(optional; further ones, for make soak)
+#	# kernels: 6.12 debug		(optional; the default is 6.12, and it may be none)
+#	# soak-kernels: debug		(optional; for make soak, which adds 6.1 and 7.3 to 6.12)
 #	# timeout: 900			(optional; the default is 600 seconds)
 #	. "$(dirname "$0")/lib.sh"
 #

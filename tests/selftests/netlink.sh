@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# soak-kernels: 6.1
 # The netlink family, driven from its YAML specification by the kernel's own ynl client.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

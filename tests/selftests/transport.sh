@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# soak-kernels: debug 6.1
+# soak-kernels: debug
 #
 # The handshake and the links, against real members and an independent Noise implementation.
 . "$(dirname "$0")/lib.sh"

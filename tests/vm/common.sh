@@ -53,6 +53,29 @@ unpack()
 	done
 }
 
+# apt_source SUITE: a line of sources.list, for the Debian mirror that this machine's apt uses.
+apt_source()
+{
+	local label=Debian uri
+
+	[[ $1 != *-security ]] || label=Debian-Security
+	# shellcheck disable=SC2016
+	uri=$(apt-get indextargets --format '$(REPO_URI)' "Label: $label" | sed -n 1p)
+	[[ $uri ]] || die "apt has no archive labelled $label: enable it, and run apt-get update"
+	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $uri $1 main"
+}
+
+# bootstrap SUITE TARGET OPTION...: a new Debian system, from mmdebstrap, which needs no root.
+bootstrap()
+{
+	local sources
+
+	"$VM/setup" bootstrap
+	say "bootstrapping Debian $1"
+	sources=$(apt_source "$1" && apt_source "$1-security")
+	mmdebstrap --quiet --variant=apt "${@:3}" "$1" "$2" - <<<"$sources"
+}
+
 # short_hash: names a cache entry after standard input.
 short_hash()
 {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "module.h"
 #include "netlink.h"
 #include "registry.h"
 
@@ -176,8 +177,7 @@ static bool find_family(void)
 
 	version = attr_number(request.attrs.at[CTRL_ATTR_VERSION]);
 	if (version != PAXLOG_FAMILY_VERSION)
-		die("the module has interface %u, this command %u; install both from one release",
-		    version, PAXLOG_FAMILY_VERSION);
+		module_die_incompatible(version);
 	family_id = attr_number(request.attrs.at[CTRL_ATTR_FAMILY_ID]);
 	if (request.attrs.at[CTRL_ATTR_MCAST_GROUPS])
 		find_monitor_group(request.attrs.at[CTRL_ATTR_MCAST_GROUPS]);
@@ -186,11 +186,8 @@ static bool find_family(void)
 
 void netlink_load(void)
 {
-	const char *complaint = find_family() ? NULL : load_module("paxlog");
-
-	if (complaint)
-		die("cannot load the module (%s); install it for this kernel, %s", complaint,
-		    "signed if Secure Boot is on, and run as root");
+	if (!find_family())
+		module_load();
 }
 
 void request_start(struct request *request, enum paxlog_cmd cmd, const char *log,

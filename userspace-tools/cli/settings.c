@@ -38,6 +38,11 @@ struct change {
 	const char *value; /* as get prints it */
 };
 
+const char *setting_key(size_t index)
+{
+	return index < ARRAY_SIZE(settings) ? settings[index].key : NULL;
+}
+
 static const struct setting *find_setting(const char *input)
 {
 	char *key = trimmed(input);

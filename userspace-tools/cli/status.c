@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "guard.h"
+#include "module.h"
 #include "output.h"
 #include "registry.h"
 #include "state.h"
@@ -192,6 +193,7 @@ void verb_status(const struct args *args)
 			       printable(problems.text[i]));
 		if (!problems.count)
 			puts(coloured(COLOUR_GOOD, "healthy"));
+		module_note_release(state.version);
 	}
 	if (args->option[OPT_CHECK] && problems.count)
 		die("log '%s' is not healthy: %s", args->log, problems.text[0]);

@@ -46,6 +46,28 @@ struct args {
 	uint32_t timeout_ms; /* 0 if absent */
 };
 
+#define WITH(id) (1U << OPT_##id)
+#define EVERYWHERE (WITH(LOG) | WITH(HELP) | WITH(VERSION))
+
+struct option_spec {
+	const char *name;
+	const char *value; /* a placeholder or the choices, or NULL for a flag */
+	const char *help;
+};
+
+struct verb {
+	const char *name; /* one word or two */
+	const char *operands; /* placeholders */
+	int least, most;
+	unsigned int options; /* WITH() each, besides those that go EVERYWHERE */
+	void (*run)(const struct args *args);
+	const char *help;
+};
+
+extern const struct option_spec options[OPTIONS];
+/* The default comes first, and the last has no name. */
+extern const struct verb verbs[];
+
 void verb_init(const struct args *args);
 void verb_join(const struct args *args);
 void verb_up(const struct args *args);
@@ -84,6 +106,9 @@ void verb_fence_status(const struct args *args);
 
 void verb_set(const struct args *args);
 void verb_get(const struct args *args);
+/* NULL past the last. */
+const char *setting_key(size_t index);
+
 void verb_verify(const struct args *args);
 void verb_inspect(const struct args *args);
 void verb_backup(const struct args *args);
