@@ -100,7 +100,7 @@ CHECKED_FLAGS = W=1 KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES=
 
 checked-module:
 	+@$(call kbuild,$(KERNEL)/build,$(CHECKED_BUILD),$(CHECKED_FLAGS) modules)
-	@$(MAKE) -C $(KERNEL)/build M=$(CHECKED_BUILD)/kmod/examples/counter $(CHECKED_FLAGS) \
+	@$(MAKE) -C $(KERNEL)/build M=$(CHECKED_BUILD)/kmod/examples $(CHECKED_FLAGS) \
 		KCPPFLAGS=-I$(CURDIR)/kmod/api KBUILD_EXTRA_SYMBOLS=$(CHECKED_BUILD)/Module.symvers \
 		modules
 

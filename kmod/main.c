@@ -10,9 +10,13 @@
  */
 static int veto_sleep(struct notifier_block *block, unsigned long event, void *unused)
 {
-	if ((event != PM_SUSPEND_PREPARE && event != PM_HIBERNATION_PREPARE) ||
-	    !paxlog_instances_busy())
+	bool sleeping = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE;
+
+	paxlog_wardens_set_sleeping(sleeping);
+	if (!sleeping || !paxlog_instances_busy())
 		return NOTIFY_DONE;
+	/* Whoever refuses is not told that the attempt is over. */
+	paxlog_wardens_set_sleeping(false);
 	pr_warn("refusing to sleep while armed or holding locks\n");
 	return notifier_from_errno(-EBUSY);
 }

@@ -208,9 +208,11 @@ struct paxlog_reason {
  *
  * When a quarter of this node's lease is left, the calling process gets SIGTERM and the descriptor
  * POLLPRI. Before the lease ends, the cgroup is killed, or else that process, and the descriptor
- * gets POLLHUP. The last close also kills the cgroup, and the lock lasts until that is empty.
+ * gets POLLHUP. The last close also kills the cgroup, and the lock lasts until that is empty. A
+ * process that enters the cgroup after the grant must then check that neither event has come.
  *
  * EAGAIN        another holds it, and the wait is over
+ * EBUSY         the machine is going to sleep
  * EHOSTUNREACH  no quorum; the lock is not held
  * EINTR         a signal ended the wait
  * ENOLCK        the cluster, or this user, has too many locks

@@ -4,6 +4,7 @@
 #include <linux/file.h>
 #include <linux/module.h>
 #include <linux/poll.h>
+#include <linux/user_namespace.h>
 
 #include "api/file.h"
 #include "node/hold.h"
@@ -47,6 +48,17 @@ static bool request_valid(const struct paxlog_lock_request *request)
 	       !memchr_inv(request->reserved, 0, sizeof(request->reserved));
 }
 
+/* A user namespace's identities all count as the user who made it, unless that is root. */
+static kuid_t accountable_user(void)
+{
+	kuid_t user = current_uid();
+
+	for (const struct user_namespace *ns = current_user_ns(); ns->parent; ns = ns->parent)
+		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
+			user = ns->owner;
+	return user;
+}
+
 static struct paxlog_hold *acquire(struct paxlog_file *file,
 				   const struct paxlog_lock_request *request)
 {
@@ -61,7 +73,7 @@ static struct paxlog_hold *acquire(struct paxlog_file *file,
 	if (IS_ERR(hold))
 		return hold;
 	hold->lock.pid = task_tgid_nr(current);
-	hold->user = current_uid();
+	hold->user = accountable_user();
 	hold->limited = !ns_capable_noaudit(&init_user_ns, CAP_SYS_RESOURCE);
 	err = paxlog_victim_init(&hold->victim,
 				 request->flags & PAXLOG_LOCK_CGROUP ? request->kill_fd : -1);
@@ -73,7 +85,8 @@ static struct paxlog_hold *acquire(struct paxlog_file *file,
 		return hold;
 	WRITE_ONCE(file->reason, result);
 	paxlog_hold_put(hold);
-	return ERR_PTR(err);
+	/* Being stopped or frozen does not end a wait that has no deadline to keep. */
+	return ERR_PTR(err == -EINTR && !timed ? -ERESTARTNOHAND : err);
 }
 
 int paxlog_file_lock(struct paxlog_file *file, struct paxlog_lock_request __user *user)

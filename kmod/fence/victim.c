@@ -8,43 +8,51 @@
 
 #include "fence/victim.h"
 
-/* Whoever could open that file for writing can already kill the cgroup. */
+/* Whoever can write to that file can already kill the cgroup. */
 static struct cgroup *cgroup_of(struct file *file)
 {
 	struct dentry *dentry = file->f_path.dentry;
+	loff_t position = 0;
+	ssize_t err;
 
 	if (file_inode(file)->i_sb->s_magic != CGROUP2_SUPER_MAGIC ||
 	    !(file->f_mode & FMODE_WRITE) || strcmp(dentry->d_name.name, "cgroup.kill"))
 		return ERR_PTR(-EBADF);
+	/* Opening it is not enough in a cgroup namespace. The value is judged after the writer. */
+	err = kernel_write(file, "0", 1, &position);
+	if (err < 0 && err != -ERANGE)
+		return ERR_PTR(err);
 	/* Nothing in this file system can be renamed, and a directory's inode number is its id. */
 	return cgroup_get_from_id(d_inode(dentry->d_parent)->i_ino) ?: ERR_PTR(-ENOENT);
 }
 
+static int take_cgroup(struct paxlog_victim *victim, int kill_fd)
+{
+	struct file *file = fget(kill_fd);
+	struct cgroup *cgroup;
+
+	if (!file)
+		return -EBADF;
+	cgroup = cgroup_of(file);
+	fput(file);
+	if (IS_ERR(cgroup))
+		return PTR_ERR(cgroup);
+	victim->cgroup = cgroup;
+	/* A threaded cgroup holds parts of processes, and cannot be killed. */
+	return cgroup->dom_cgrp == cgroup ? 0 : -EBADF;
+}
+
 int paxlog_victim_init(struct paxlog_victim *victim, int kill_fd)
 {
-	if (kill_fd != -1) {
-		struct file *file = fget(kill_fd);
-		struct cgroup *cgroup = file ? cgroup_of(file) : ERR_PTR(-EBADF);
-
-		if (IS_ERR(cgroup)) {
-			if (file)
-				fput(file);
-			return PTR_ERR(cgroup);
-		}
-		victim->kill_file = file;
-		victim->cgroup = cgroup;
-	}
 	victim->pid = get_pid(task_tgid(current));
 	victim->cred = get_current_cred();
-	return 0;
+	return kill_fd == -1 ? 0 : take_cgroup(victim, kill_fd);
 }
 
 void paxlog_victim_release(struct paxlog_victim *victim)
 {
-	if (victim->cgroup) {
+	if (victim->cgroup)
 		cgroup_put(victim->cgroup);
-		fput(victim->kill_file);
-	}
 	put_pid(victim->pid);
 	put_cred(victim->cred);
 }
@@ -73,15 +81,58 @@ void paxlog_victim_warn(const struct paxlog_victim *victim)
 	signal_process(victim, SIGTERM);
 }
 
-void paxlog_victim_kill(const struct paxlog_victim *victim)
+static int compare(const void *cgroup, const struct rb_node *node)
 {
-	loff_t position = 0;
+	const void *other = rb_entry(node, struct paxlog_victim, node)->cgroup;
 
-	/* This fails only for a cgroup that has been removed, and so is empty. */
+	return (cgroup > other) - (cgroup < other);
+}
+
+static bool less(struct rb_node *a, const struct rb_node *b)
+{
+	return compare(rb_entry(a, struct paxlog_victim, node)->cgroup, b) < 0;
+}
+
+void paxlog_victim_condemn(struct paxlog_victim *victim, struct rb_root *condemned)
+{
 	if (victim->cgroup)
-		kernel_write(victim->kill_file, "1", 1, &position);
+		rb_add(&victim->node, condemned, less);
 	else
 		signal_process(victim, SIGKILL);
+}
+
+void paxlog_victim_forget(struct paxlog_victim *victim, struct rb_root *condemned)
+{
+	if (victim->cgroup)
+		rb_erase(&victim->node, condemned);
+}
+
+static bool is_condemned(struct task_struct *task, const struct rb_root *condemned)
+{
+	struct cgroup *cgroup;
+
+	for (cgroup = task_dfl_cgroup(task)->dom_cgrp; cgroup; cgroup = cgroup_parent(cgroup))
+		if (rb_find(cgroup, condemned, compare))
+			return true;
+	return false;
+}
+
+/*
+ * Writing to cgroup.kill would allocate, and wait for cgroup_mutex, whose holder may be in reclaim
+ * or starved of CPU for longer than the lease has left.
+ */
+void paxlog_victims_kill(const struct rb_root *condemned)
+{
+	struct task_struct *process, *task;
+
+	if (RB_EMPTY_ROOT(condemned))
+		return;
+	rcu_read_lock();
+	for_each_process_thread(process, task)
+		if (!(task->flags & PF_KTHREAD) && !__fatal_signal_pending(task) &&
+		    is_condemned(task, condemned))
+			send_sig(SIGKILL, task, 1);
+	rcu_read_unlock();
 }
 
 bool paxlog_victim_lingers(const struct paxlog_victim *victim)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/namei.h>
 #include <linux/uaccess.h>
 #include <linux/watchdog.h>
 
@@ -21,32 +22,54 @@ struct file *paxlog_watchdog_open(const char *path, int __user *scratch, const c
 						 "cannot open the watchdog";
 		return file;
 	}
-	if (!S_ISCHR(file_inode(file)->i_mode) || !file->f_op->unlocked_ioctl ||
-	    call(file, WDIOC_GETTIMEOUT, scratch) || call(file, WDIOC_KEEPALIVE, scratch)) {
-		fput(file);
-		*why = "that is not a watchdog with a known timeout";
-		return ERR_PTR(-EINVAL);
+	if (S_ISCHR(file_inode(file)->i_mode) && file->f_op->unlocked_ioctl) {
+		if (paxlog_watchdog_timeout(file, scratch) > 0 && !paxlog_watchdog_feed(file))
+			return file;
+		/* If it is a watchdog after all, opening has started it. */
+		paxlog_watchdog_stop(file, scratch);
 	}
-	return file;
+	fput(file);
+	*why = "that is not a watchdog with a known timeout";
+	return ERR_PTR(-EINVAL);
 }
 
-int paxlog_watchdog_set_timeout(struct file *file, int seconds, int __user *scratch)
+bool paxlog_watchdog_is_at(struct file *file, const char *path)
 {
-	if (put_user(seconds, scratch))
-		return -EFAULT;
-	/* One that cannot be set so short still fences, only more slowly. */
-	call(file, WDIOC_SETTIMEOUT, scratch);
-	if (call(file, WDIOC_GETTIMEOUT, scratch) || get_user(seconds, scratch))
-		return -EFAULT;
+	struct path found;
+	bool same;
+
+	if (kern_path(path, LOOKUP_FOLLOW, &found))
+		return false;
+	same = S_ISCHR(d_inode(found.dentry)->i_mode) &&
+	       d_inode(found.dentry)->i_rdev == file_inode(file)->i_rdev;
+	path_put(&found);
+	return same;
+}
+
+int paxlog_watchdog_timeout(struct file *file, int __user *scratch)
+{
+	int seconds = 0;
+	int err = call(file, WDIOC_GETTIMEOUT, scratch) ?: get_user(seconds, scratch);
+
+	if (err)
+		return err;
 	return seconds > 0 && seconds <= U16_MAX ? seconds : -ERANGE;
 }
 
-void paxlog_watchdog_feed(struct file *file)
+void paxlog_watchdog_set_timeout(struct file *file, int seconds, int __user *scratch)
 {
-	call(file, WDIOC_KEEPALIVE, NULL);
+	if (!put_user(seconds, scratch))
+		call(file, WDIOC_SETTIMEOUT, scratch);
+}
+
+int paxlog_watchdog_feed(struct file *file)
+{
+	return call(file, WDIOC_KEEPALIVE, NULL);
 }
 
 int paxlog_watchdog_stop(struct file *file, int __user *scratch)
 {
-	return put_user(WDIOS_DISABLECARD, scratch) ?: call(file, WDIOC_SETOPTIONS, scratch);
+	int err = put_user(WDIOS_DISABLECARD, scratch) ?: call(file, WDIOC_SETOPTIONS, scratch);
+
+	return err == -ENODEV ? 0 : err;
 }

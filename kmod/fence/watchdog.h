@@ -12,9 +12,13 @@ struct file;
 
 /* Opens and so starts it, for this module alone. A failure sets @why. */
 struct file *paxlog_watchdog_open(const char *path, int __user *scratch, const char **why);
+bool paxlog_watchdog_is_at(struct file *file, const char *path);
 /* Returns the timeout that the hardware really has, in seconds, or an errno. */
-int paxlog_watchdog_set_timeout(struct file *file, int seconds, int __user *scratch);
-void paxlog_watchdog_feed(struct file *file);
+int paxlog_watchdog_timeout(struct file *file, int __user *scratch);
+/* One that cannot be set so short still fences, only more slowly. */
+void paxlog_watchdog_set_timeout(struct file *file, int seconds, int __user *scratch);
+/* Fails with -ENODEV once its driver has let go of it. */
+int paxlog_watchdog_feed(struct file *file);
 /* Fails with nowayout. Closing one that has not been stopped resets the machine. */
 int paxlog_watchdog_stop(struct file *file, int __user *scratch);
 

@@ -9,7 +9,7 @@ struct paxlog_node;
 
 /*
  * Returns the real timeout in seconds, once the watchdog runs. The log has it armed a moment
- * later, or as soon as there is a quorum and fencing is not paused.
+ * later, or as soon as there is a quorum and fencing is not paused. It can be repeated.
  */
 int paxlog_node_arm(struct paxlog_node *node, const char *path, int seconds, int __user *scratch,
 		    const char **why);

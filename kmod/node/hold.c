@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/capability.h>
-#include <linux/cred.h>
-
 #include "node/hold.h"
-#include "node/node.h"
+#include "node/worker.h"
 
 /* One user, even on every member at once, gets at most half of the cluster's locks. */
 #define USER_SHARES (2 * PAXLOG_MEMBERS_MAX)
@@ -59,35 +56,84 @@ void paxlog_hold_changed(struct paxlog_host *host, struct paxlog_lock *lock)
 	}
 }
 
-static int lock_on_worker(struct paxlog_node *node, void *arg)
+static void refuse(struct paxlog_hold *hold, enum paxlog_result result)
 {
-	struct paxlog_hold *hold = arg;
-	int err;
-
-	if (node->status.phase != PAXLOG_PHASE_RUNNING)
-		return paxlog_node_error(node) ?: -ENODEV;
-	err = count_for_user(hold, 1, node->status.locks_max / USER_SHARES);
-	if (err)
-		return err;
-	refcount_inc(&hold->users);
-	paxlog_replica_lock(node->replica, &hold->lock);
-	return 0;
+	hold->limited = false;
+	hold->lock.state = PAXLOG_LOCK_DONE;
+	hold->lock.result = result;
+	paxlog_hold_changed(&hold->node->host, &hold->lock);
 }
 
-static int unlock_on_worker(struct paxlog_node *node, void *arg)
+static void deliver_lock(struct paxlog_node *node, struct paxlog_hold *hold)
 {
-	struct paxlog_hold *hold = arg;
+	int err;
 
-	if (hold->lock.state != PAXLOG_LOCK_DONE)
+	if (READ_ONCE(node->closed)) {
+		refuse(hold, PAXLOG_DOWN);
+		return;
+	}
+	err = count_for_user(hold, 1, node->status.locks_max / USER_SHARES);
+	if (err)
+		refuse(hold, err == -ENOLCK ? PAXLOG_TOO_MANY_LOCKS : PAXLOG_NO_MEMORY);
+	else
+		paxlog_replica_lock(node->replica, &hold->lock);
+}
+
+static void deliver_unlock(struct paxlog_node *node, struct paxlog_hold *hold)
+{
+	if (hold->lock.state == PAXLOG_LOCK_DONE)
+		return;
+	/* A replica that has been closed never lets go by itself, nor looks at the lock again. */
+	if (READ_ONCE(node->closed))
+		refuse(hold, PAXLOG_DOWN);
+	else
 		paxlog_replica_unlock(node->replica, &hold->lock);
-	return 0;
+}
+
+void paxlog_holds_deliver(struct paxlog_node *node)
+{
+	struct paxlog_warden *warden = &node->warden;
+	struct paxlog_hold *hold, *next;
+	LIST_HEAD(asking);
+	LIST_HEAD(leaving);
+
+	/* Whoever adds to these asks for another round afterwards. */
+	if (list_empty(&warden->asking) && list_empty(&warden->leaving))
+		return;
+	spin_lock(&warden->lock);
+	list_splice_init(&warden->asking, &asking);
+	list_splice_init(&warden->leaving, &leaving);
+	spin_unlock(&warden->lock);
+
+	list_for_each_entry_safe(hold, next, &asking, asking)
+		deliver_lock(node, hold);
+	list_for_each_entry_safe(hold, next, &leaving, leaving) {
+		deliver_unlock(node, hold);
+		paxlog_hold_put(hold);
+	}
+}
+
+/* Returns false once the node is closed. */
+static bool post(struct paxlog_hold *hold, struct list_head *link, struct list_head *inbox)
+{
+	struct paxlog_warden *warden = &hold->node->warden;
+	bool open;
+
+	spin_lock(&warden->lock);
+	open = !warden->shut;
+	if (open) {
+		refcount_inc(&hold->users);
+		list_add_tail(link, inbox);
+	}
+	spin_unlock(&warden->lock);
+	paxlog_worker_kick(hold->node);
+	return open;
 }
 
 void paxlog_hold_unlock(struct paxlog_hold *hold)
 {
-	/* A replica that has been closed never lets go by itself, nor looks at the lock again. */
-	if (paxlog_node_call(hold->node, unlock_on_worker, hold) && hold->state != PAXLOG_LOCK_DONE)
-		paxlog_hold_put(hold);
+	if (!post(hold, &hold->leaving, &hold->node->warden.leaving))
+		deliver_unlock(hold->node, hold);
 }
 
 static enum paxlog_lock_state state_of(const struct paxlog_hold *hold)
@@ -117,19 +163,21 @@ static int await(struct paxlog_hold *hold, u32 answer_ms, long wait)
 int paxlog_hold_acquire(struct paxlog_hold *hold, u32 answer_ms, long wait,
 			enum paxlog_result *result)
 {
-	int err = paxlog_node_call(hold->node, lock_on_worker, hold);
+	int err = paxlog_node_error(hold->node);
 
 	if (err)
 		return err;
+	if (!post(hold, &hold->asking, &hold->node->warden.asking))
+		return -ENODEV;
 	err = await(hold, paxlog_node_timeout_ms(hold->node, answer_ms), wait);
-	if (!err && paxlog_warden_admit(hold))
-		return 0;
 	if (!err && state_of(hold) == PAXLOG_LOCK_DONE) {
 		*result = hold->lock.result;
 		return paxlog_result_errno(*result);
 	}
-	paxlog_hold_unlock(hold);
-	return err ?: -EHOSTUNREACH;
+	err = err ?: paxlog_warden_admit(hold);
+	if (err)
+		paxlog_hold_unlock(hold);
+	return err;
 }
 
 void paxlog_hold_release(struct paxlog_hold *hold, bool wait)

@@ -17,7 +17,10 @@ int paxlog_hold_acquire(struct paxlog_hold *hold, u32 answer_ms, long wait,
 void paxlog_hold_release(struct paxlog_hold *hold, bool wait);
 void paxlog_hold_put(struct paxlog_hold *hold);
 
-/* For the warden. */
+/* For the worker, each round: passes new locks and unlocks to the replica. */
+void paxlog_holds_deliver(struct paxlog_node *node);
+
+/* For the warden. Neither sleeps. */
 void paxlog_hold_unlock(struct paxlog_hold *hold);
 void paxlog_hold_changed(struct paxlog_host *host, struct paxlog_lock *lock);
 

@@ -141,7 +141,7 @@ struct paxlog_net *paxlog_net_create(struct net *ns, const struct paxlog_net_ops
 
 	if (!net)
 		return NULL;
-	net->workqueue = alloc_ordered_workqueue("paxlog-net", WQ_MEM_RECLAIM);
+	net->workqueue = alloc_ordered_workqueue("paxlog-net", WQ_HIGHPRI | WQ_MEM_RECLAIM);
 	if (!net->workqueue) {
 		kfree(net);
 		return NULL;

@@ -1,27 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/poll.h>
+#include <linux/delay.h>
+#include <linux/kthread.h>
 
-#include "fence/watchdog.h"
 #include "node/hold.h"
 #include "node/node.h"
 
-/* Looking often needs no timer that is exact over seconds, and notices a resume at once. */
-#define ENFORCE_MS 50
-#define FEED_MS 250
+/* Looking often needs no timer that follows the lease, and notices a resume at once. */
+#define ENFORCE_US (50 * USEC_PER_MSEC)
+/* How long closing goes on killing. The others wait the lease out in any case. */
+#define CLOSE_WAIT HZ
 
-static void enforce_in(struct paxlog_warden *warden, unsigned long delay)
-{
-	lockdep_assert_held(&warden->lock);
-	if (warden->shut)
-		return;
-	if (delay)
-		queue_delayed_work(warden->workqueue, &warden->enforce_work, delay);
-	else
-		mod_delayed_work(warden->workqueue, &warden->enforce_work, 0);
-}
+static bool machine_sleeping;
 
 static bool ends_within(const struct paxlog_warden *warden, u64 margin_us)
 {
+	lockdep_assert_held(&warden->lock);
 	return paxlog_now_us() + margin_us >= warden->tenure.until_us;
 }
 
@@ -31,132 +24,202 @@ static bool in_danger(const struct paxlog_warden *warden)
 	return ends_within(warden, warden->tenure.lease_us / 4);
 }
 
+static void hand_to_thread(struct paxlog_warden *warden, struct paxlog_hold *hold)
+{
+	hold->dying = true;
+	refcount_inc(&hold->users);
+	list_move_tail(&hold->link, &warden->doomed);
+	wake_up(&warden->wake);
+}
+
 static void doom(struct paxlog_warden *warden, struct paxlog_hold *hold)
 {
 	WRITE_ONCE(hold->doomed, true);
-	list_move_tail(&hold->link, &warden->doomed);
+	hand_to_thread(warden, hold);
 	if (hold->lost)
 		hold->lost(hold->context);
 	wake_up_all(&hold->wait);
 }
 
-static void judge(struct paxlog_warden *warden)
+static void warn(struct paxlog_warden *warden, struct paxlog_hold *hold)
 {
-	bool over = warden->shut || ends_within(warden, ENFORCE_MS * USEC_PER_MSEC);
-	struct paxlog_hold *hold;
-
-	/* One at a time, with the lock dropped between, since there can be very many. */
-	while ((over || in_danger(warden)) &&
-	       (hold = list_first_entry_or_null(&warden->safe, struct paxlog_hold, link))) {
-		WRITE_ONCE(hold->warned, true);
-		list_move_tail(&hold->link, &warden->warned);
-		paxlog_victim_warn(&hold->victim);
-		wake_up_all(&hold->wait);
-		cond_resched_lock(&warden->lock);
-	}
-	while (over &&
-	       (hold = list_first_entry_or_null(&warden->warned, struct paxlog_hold, link))) {
-		doom(warden, hold);
-		cond_resched_lock(&warden->lock);
-	}
+	WRITE_ONCE(hold->warned, true);
+	list_move_tail(&hold->link, &warden->warned);
+	paxlog_victim_warn(&hold->victim);
+	wake_up_all(&hold->wait);
 }
 
-static void kill_doomed(struct paxlog_warden *warden) __must_hold(&warden->lock)
+static struct paxlog_hold *first_hold(struct list_head *list)
+{
+	return list_first_entry_or_null(list, struct paxlog_hold, link);
+}
+
+/* Does the most urgent thing for one hold. Returns false if there is nothing to do. */
+static bool judge_one(struct paxlog_warden *warden)
+{
+	struct paxlog_hold *safe = first_hold(&warden->safe);
+	struct paxlog_hold *any = first_hold(&warden->warned) ?: safe;
+
+	if (any && (warden->shut || ends_within(warden, ENFORCE_US)))
+		doom(warden, any);
+	else if (safe && in_danger(warden))
+		warn(warden, safe);
+	else
+		return false;
+	return true;
+}
+
+static void condemn(struct paxlog_warden *warden)
 {
 	struct paxlog_hold *hold;
 
-	while ((hold = list_first_entry_or_null(&warden->doomed, struct paxlog_hold, link))) {
-		list_del_init(&hold->link);
-		if (hold->closed)
-			list_add_tail(&hold->link, &warden->lingering);
-		refcount_inc(&hold->users);
-		spin_unlock(&warden->lock);
-		paxlog_victim_kill(&hold->victim);
-		paxlog_hold_put(hold);
+	/* The lock is dropped between holds, since there can be very many. */
+	for (bool more = true; more; cond_resched()) {
 		spin_lock(&warden->lock);
+		more = judge_one(warden);
+		hold = first_hold(&warden->doomed);
+		if (hold)
+			list_move_tail(&hold->link, &warden->dying);
+		spin_unlock(&warden->lock);
+		if (!hold)
+			continue;
+		paxlog_victim_condemn(&hold->victim, &warden->condemned);
+		warden->condemned_us = paxlog_now_us();
+		more = true;
 	}
 }
 
-static void unlock_emptied(struct paxlog_warden *warden) __must_hold(&warden->lock)
+static void bury(struct paxlog_warden *warden, struct paxlog_hold *hold)
+{
+	bool closed;
+
+	paxlog_victim_forget(&hold->victim, &warden->condemned);
+	spin_lock(&warden->lock);
+	list_del_init(&hold->link);
+	warden->holds--;
+	hold->dying = false;
+	closed = hold->closed;
+	spin_unlock(&warden->lock);
+	if (closed)
+		paxlog_hold_unlock(hold);
+	paxlog_hold_put(hold);
+}
+
+static void enforce(struct paxlog_warden *warden)
 {
 	struct paxlog_hold *hold, *next;
-	LIST_HEAD(emptied);
 
-	list_for_each_entry_safe(hold, next, &warden->lingering, link)
-		if (warden->shut || !paxlog_victim_lingers(&hold->victim))
-			list_move_tail(&hold->link, &emptied);
-	spin_unlock(&warden->lock);
-	list_for_each_entry_safe(hold, next, &emptied, link) {
-		paxlog_hold_unlock(hold);
-		paxlog_hold_put(hold);
+	condemn(warden);
+	paxlog_victims_kill(&warden->condemned);
+	list_for_each_entry_safe(hold, next, &warden->dying, link) {
+		if (!paxlog_victim_lingers(&hold->victim))
+			bury(warden, hold);
+		cond_resched();
 	}
-	spin_lock(&warden->lock);
 }
 
-static void enforce(struct work_struct *work)
+/* Most processes die at once and free their lock, but one that is stuck can take for ever. */
+static ktime_t pause_of(const struct paxlog_warden *warden)
 {
-	struct paxlog_warden *warden = container_of(work, struct paxlog_warden, enforce_work.work);
+	u64 pause_us = ENFORCE_US;
+
+	if (!list_empty(&warden->dying))
+		pause_us = (paxlog_now_us() - warden->condemned_us) / 4;
+	return ns_to_ktime(clamp_t(u64, pause_us, USEC_PER_MSEC, ENFORCE_US) * NSEC_PER_USEC);
+}
+
+static int watch(void *data)
+{
+	struct paxlog_warden *warden = data;
+
+	while (!kthread_should_stop()) {
+		enforce(warden);
+		spin_lock(&warden->lock);
+		WRITE_ONCE(warden->idle, !warden->holds);
+		spin_unlock(&warden->lock);
+		wait_event_interruptible(warden->wake,
+					 !READ_ONCE(warden->idle) || kthread_should_stop());
+		/* The timer wheel can be left to ksoftirqd, which a real-time task starves. */
+		wait_event_interruptible_hrtimeout(
+			warden->wake, !list_empty(&warden->doomed) || kthread_should_stop(),
+			pause_of(warden));
+	}
+	return 0;
+}
+
+bool paxlog_warden_starves(struct paxlog_node *node)
+{
+	struct paxlog_warden *warden = &node->warden;
+	bool starves;
 
 	spin_lock(&warden->lock);
-	judge(warden);
-	kill_doomed(warden);
-	unlock_emptied(warden);
-	if (!list_empty(&warden->lingering))
-		enforce_in(warden, 1);
-	else if (!list_empty(&warden->safe) || !list_empty(&warden->warned))
-		enforce_in(warden, msecs_to_jiffies(ENFORCE_MS));
+	starves = warden->tenure.armed && ends_within(warden, 0);
 	spin_unlock(&warden->lock);
+	return starves;
 }
 
-static void feed(struct work_struct *work)
+void paxlog_wardens_set_sleeping(bool sleeping)
 {
-	struct paxlog_warden *warden = container_of(work, struct paxlog_warden, feed_work.work);
-	bool starve;
-
-	spin_lock(&warden->lock);
-	starve = warden->tenure.armed && ends_within(warden, 0);
-	spin_unlock(&warden->lock);
-	if (starve)
-		pr_emerg_ratelimited("the lease has ended: the watchdog will reset this machine\n");
-	else
-		paxlog_watchdog_feed(warden->watchdog);
-	queue_delayed_work(warden->workqueue, &warden->feed_work, msecs_to_jiffies(FEED_MS));
+	/* Orders this before the caller's look at each watchdog. */
+	smp_store_mb(machine_sleeping, sleeping);
 }
 
-void paxlog_warden_feed(struct paxlog_node *node)
+bool paxlog_wardens_sleeping(void)
 {
-	queue_delayed_work(node->warden.workqueue, &node->warden.feed_work, 0);
+	return READ_ONCE(machine_sleeping);
 }
 
-bool paxlog_warden_admit(struct paxlog_hold *hold)
+static int admit_locked(struct paxlog_warden *warden, struct paxlog_hold *hold)
+{
+	int err = paxlog_node_error(hold->node);
+
+	if (err)
+		return err;
+	if (paxlog_wardens_sleeping())
+		return -EBUSY;
+	if (hold->state != PAXLOG_LOCK_HELD || in_danger(warden))
+		return -EHOSTUNREACH;
+	list_add_tail(&hold->link, &warden->safe);
+	warden->holds++;
+	if (warden->idle) {
+		WRITE_ONCE(warden->idle, false);
+		wake_up(&warden->wake);
+	}
+	return 0;
+}
+
+int paxlog_warden_admit(struct paxlog_hold *hold)
 {
 	struct paxlog_warden *warden = &hold->node->warden;
-	bool admitted;
+	int err;
 
 	spin_lock(&warden->lock);
-	admitted = hold->state == PAXLOG_LOCK_HELD && !warden->shut && !in_danger(warden);
-	if (admitted) {
-		list_add_tail(&hold->link, &warden->safe);
-		enforce_in(warden, msecs_to_jiffies(ENFORCE_MS));
-	}
+	err = admit_locked(warden, hold);
 	spin_unlock(&warden->lock);
-	return admitted;
+	return err;
+}
+
+static bool is_watched(const struct paxlog_hold *hold)
+{
+	return !hold->dying && !list_empty(&hold->link);
 }
 
 bool paxlog_warden_dismiss(struct paxlog_hold *hold)
 {
 	struct paxlog_warden *warden = &hold->node->warden;
+	bool dying;
 
 	spin_lock(&warden->lock);
-	list_del_init(&hold->link);
-	hold->closed = !warden->shut && paxlog_victim_lingers(&hold->victim);
-	if (hold->closed) {
-		refcount_inc(&hold->users);
-		list_add_tail(&hold->link, &warden->doomed);
-		enforce_in(warden, 0);
+	hold->closed = true;
+	if (is_watched(hold) && paxlog_victim_lingers(&hold->victim)) {
+		hand_to_thread(warden, hold);
+	} else if (is_watched(hold)) {
+		list_del_init(&hold->link);
+		warden->holds--;
 	}
+	dying = hold->dying;
 	spin_unlock(&warden->lock);
-	return hold->closed;
+	return dying;
 }
 
 void paxlog_warden_on_lock(struct paxlog_hold *hold)
@@ -166,11 +229,8 @@ void paxlog_warden_on_lock(struct paxlog_hold *hold)
 	spin_lock(&warden->lock);
 	/* Pairs with the waiter's acquire, and publishes the token and the result. */
 	smp_store_release(&hold->state, hold->lock.state);
-	if (hold->state == PAXLOG_LOCK_LAPSED && !hold->closed && !hold->doomed &&
-	    !list_empty(&hold->link)) {
+	if (hold->state == PAXLOG_LOCK_LAPSED && is_watched(hold))
 		doom(warden, hold);
-		enforce_in(warden, 0);
-	}
 	spin_unlock(&warden->lock);
 	wake_up_all(&hold->wait);
 }
@@ -190,10 +250,9 @@ bool paxlog_warden_busy(struct paxlog_node *node)
 	bool busy;
 
 	spin_lock(&warden->lock);
-	busy = !list_empty(&warden->safe) || !list_empty(&warden->warned) ||
-	       !list_empty(&warden->doomed) || !list_empty(&warden->lingering);
+	busy = warden->holds || READ_ONCE(warden->watchdog);
 	spin_unlock(&warden->lock);
-	return busy || READ_ONCE(warden->watchdog);
+	return busy;
 }
 
 int paxlog_warden_open(struct paxlog_node *node)
@@ -202,29 +261,48 @@ int paxlog_warden_open(struct paxlog_node *node)
 
 	node->host.lock = paxlog_hold_changed;
 	node->host.tenure = on_tenure;
+	init_waitqueue_head(&warden->wake);
 	spin_lock_init(&warden->lock);
 	mutex_init(&warden->arm_lock);
 	xa_init(&warden->user_counts);
+	INIT_LIST_HEAD(&warden->dying);
+	INIT_LIST_HEAD(&warden->asking);
+	INIT_LIST_HEAD(&warden->leaving);
 	INIT_LIST_HEAD(&warden->safe);
 	INIT_LIST_HEAD(&warden->warned);
 	INIT_LIST_HEAD(&warden->doomed);
-	INIT_LIST_HEAD(&warden->lingering);
-	INIT_DELAYED_WORK(&warden->enforce_work, enforce);
-	INIT_DELAYED_WORK(&warden->feed_work, feed);
-	warden->workqueue =
-		alloc_workqueue("paxlog-warden", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
-	return warden->workqueue ? 0 : -ENOMEM;
+	warden->thread = kthread_run(watch, warden, "paxlog-warden");
+	if (IS_ERR(warden->thread))
+		return PTR_ERR(warden->thread);
+	sched_set_fifo(warden->thread);
+	return 0;
+}
+
+/* Only with an empty inbox, since from then on each owner lets go of its hold by itself. */
+static bool try_shut(struct paxlog_warden *warden)
+{
+	spin_lock(&warden->lock);
+	warden->shut = list_empty(&warden->asking) && list_empty(&warden->leaving);
+	spin_unlock(&warden->lock);
+	return warden->shut;
 }
 
 void paxlog_warden_close(struct paxlog_node *node)
 {
 	struct paxlog_warden *warden = &node->warden;
+	unsigned long deadline = jiffies + CLOSE_WAIT;
+	struct paxlog_hold *hold;
 
-	spin_lock(&warden->lock);
-	warden->shut = true;
-	spin_unlock(&warden->lock);
-	cancel_delayed_work_sync(&warden->enforce_work);
-	enforce(&warden->enforce_work.work);
-	destroy_workqueue(warden->workqueue);
+	kthread_stop(warden->thread);
+	while (!try_shut(warden))
+		paxlog_holds_deliver(node);
+
+	enforce(warden);
+	while (!list_empty(&warden->dying) && time_before(jiffies, deadline)) {
+		fsleep(USEC_PER_MSEC);
+		enforce(warden);
+	}
+	while ((hold = first_hold(&warden->dying)))
+		bury(warden, hold);
 	xa_destroy(&warden->user_counts);
 }

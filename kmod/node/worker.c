@@ -5,7 +5,11 @@
 #include <linux/sched/rt.h>
 #include <linux/sizes.h>
 
+<<<<<<< HEAD
 #include "compat.h"
+=======
+#include "node/hold.h"
+>>>>>>> 5f7e7fe (wip)
 #include "node/job.h"
 #include "node/trace.h"
 #include "node/worker.h"
@@ -391,6 +395,7 @@ static void run_round(struct work_struct *work)
 	deliver_ios(node, &ios, now_us);
 	paxlog_net_poll(node->net);
 	deliver_requests(node, &requests);
+	paxlog_holds_deliver(node);
 	answer_calls(node, &calls);
 	next_us = paxlog_replica_run(node->replica);
 

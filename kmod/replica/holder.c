@@ -114,7 +114,8 @@ static void renew(struct paxlog_replica *r)
 	paxlog_due(r, h->until_us);
 	if (!r->consensus.leader || !paxlog_due(r, h->renew_us))
 		return;
-	h->renew_us = paxlog_after(r, r->consensus.election_us);
+	h->renew_us = paxlog_after(r, min_t(u64, r->consensus.election_us,
+					    h->tenure.lease_us / RENEWALS));
 	if (paxlog_leading(r))
 		paxlog_lessor_on_renew(r, &msg);
 	else

@@ -71,8 +71,22 @@ static u64 wait_us(const struct paxlog_lease *lease)
 	return (wait_ms + max(lease->lease_ms / 8, wait_ms / 16)) * USEC_PER_MSEC;
 }
 
+/*
+ * A leader that is being fenced is about to be reset, and its successor's count would start only
+ * then. A preferred one would be handed the lead straight back.
+ */
+static void give_way_if_fenced(struct paxlog_replica *r)
+{
+	struct paxlog_consensus *c = &r->consensus;
+
+	if (r->slot >= 0 && r->machine->leases[r->slot].state == PAXLOG_LEASE_REVOKED &&
+	    c->preferred != r->id && r->now_us >= c->handover_us)
+		paxlog_consensus_transfer(c, 0);
+}
+
 void paxlog_lessor_run(struct paxlog_replica *r)
 {
+	give_way_if_fenced(r);
 	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX; slot++) {
 		const struct paxlog_lease *lease = &r->machine->leases[slot];
 		struct paxlog_expiry expiry = { cpu_to_le64(lease->number),

@@ -82,7 +82,7 @@ static void answered(struct paxlog_replica *r, struct paxlog_request *request)
 	lock->busy = false;
 	if (r->phase != PAXLOG_PHASE_RUNNING) {
 		finish(r, lock, r->stopped_by);
-	} else if (lock->lease != r->holder.number) {
+	} else if (lock->lease != r->holder.number || request->result == PAXLOG_LOCK_LOST) {
 		finish(r, lock, lock->unwanted ? PAXLOG_OK : PAXLOG_NO_QUORUM);
 	} else if (paxlog_result_errno(request->result)) {
 		finish(r, lock, request->result);

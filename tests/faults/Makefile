@@ -9,12 +9,12 @@ LIB := $(TOP)/userspace-tools/lib
 FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wno-unused-parameter -Werror \
 	-I$(TOP)/uapi -I$(LIB) -pthread
 HEADERS := $(wildcard *.h $(TOP)/uapi/*.h $(LIB)/*.h $(TOP)/kmod/store/*.h)
-CLIENTS := $(addprefix $(O)/,agent audit crash-record crash-replay)
+CLIENTS := $(addprefix $(O)/,agent audit crash-record crash-replay hoard)
 
 .PHONY: all
 .DELETE_ON_ERROR:
 
-all: $(CLIENTS) $(O)/scribble $(O)/starve.so
+all: $(CLIENTS) $(O)/bump $(O)/hog $(O)/scribble $(O)/starve.so
 
 $(CLIENTS): payload.c $(LIB)/libpaxlog.c
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * All that runs in a guest of the power-cut test. It takes one command a line from the host, and
- * answers with the events that history.py describes.
+ * Process 1 in a guest of the power-cut and lock tests. It takes one command a line from the host,
+ * and answers with the events that history.py describes.
  *
  *   wake SEED SECONDS    makes this copy of a saved machine its own: new randomness, the time
  *   run COMMAND          runs a shell command, and answers "ran STATUS"

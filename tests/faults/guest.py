@@ -7,7 +7,6 @@ which costs a tenth of a boot, and like a boot knows nothing but what is on the 
 import json
 import os
 import random
-import shlex
 import socket
 import subprocess
 import time
@@ -20,6 +19,10 @@ PATIENCE_S = 300
 
 
 class Failure(Exception):
+    pass
+
+
+class Stopped(Failure):
     pass
 
 
@@ -44,9 +47,9 @@ def link_cut(source, target):
 class Guest:
     """Its files are in the working directory. It is on while it has a process."""
 
-    def __init__(self, node, disk_bytes, cpu_options):
+    def __init__(self, node, disk_bytes, options):
         self.node = node
-        self.cpu_options = cpu_options
+        self.options = options
         self.process = None
         with open(f"{node}.disk", "wb") as disk:
             disk.truncate(disk_bytes)
@@ -66,41 +69,43 @@ class Guest:
                         "-device", f"virtio-net-pci,netdev={peer},mac=02:00:00:00:00:01,romfile=")
 
     def _spawn(self, *options, fds=()):
-        self.port, theirs = socket.socketpair()
+        self.port, port = socket.socketpair()
+        self.monitor, monitor = socket.socketpair()
+        self.monitor.settimeout(PATIENCE_S)
+        self.replies = None
         self.unread = b""
-        with theirs:
+        with port, monitor:
             self.process = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", "-nodefaults",
                  "-no-user-config", "-no-reboot", "-display", "none", "-m", "256M",
-                 "-machine", "q35,sata=off,smbus=off", *shlex.split(self.cpu_options),
-                 *self._devices(theirs.fileno()), *options],
-                stdin=subprocess.DEVNULL, pass_fds=(theirs.fileno(), *fds))
+                 "-machine", "q35,sata=off,smbus=off",
+                 "-chardev", f"socket,id=qmp,fd={monitor.fileno()}", "-mon", "qmp,mode=control",
+                 *self._devices(port.fileno()), *self.options, *options],
+                stdin=subprocess.DEVNULL, pass_fds=(port.fileno(), monitor.fileno(), *fds))
+
+    def call(self, command, fds=(), **arguments):
+        """A command of QEMU's own."""
+        if not self.replies:
+            self.replies = self.monitor.makefile()
+            self.call("qmp_capabilities")
+        request = json.dumps({"execute": command, "arguments": arguments})
+        socket.send_fds(self.monitor, [request.encode()], fds)
+        for reply in map(json.loads, self.replies):
+            if "error" in reply:
+                break
+            if "return" in reply:
+                return reply["return"]
+        raise Failure(f"QEMU failed at {request}")
 
     def save_image(self):
-        monitor, theirs = socket.socketpair()
-        with theirs:
-            self._spawn("-kernel", "vmlinuz", "-initrd", "initramfs", "-append", KERNEL_ARGUMENTS,
-                        "-chardev", f"socket,id=qmp,fd={theirs.fileno()}",
-                        "-mon", "qmp,mode=control", fds=[theirs.fileno()])
+        self._spawn("-kernel", "vmlinuz", "-initrd", "initramfs", "-append", KERNEL_ARGUMENTS)
         self.port.settimeout(PATIENCE_S)
         while "booted" not in self.receive():
             pass
-        monitor.settimeout(PATIENCE_S)
-        with monitor, monitor.makefile("rw") as qmp, open("image", "wb") as image:
-            def call(command, fds=(), **arguments):
-                request = json.dumps({"execute": command, "arguments": arguments})
-                socket.send_fds(monitor, [request.encode()], fds)
-                for reply in map(json.loads, qmp):
-                    if "error" in reply:
-                        break
-                    if "return" in reply:
-                        return reply["return"]
-                raise Failure(f"QEMU failed at {request}")
-
-            call("qmp_capabilities")
-            call("getfd", [image.fileno()], fdname="image")
-            call("migrate", uri="fd:image")
-            while (status := call("query-migrate")["status"]) != "completed":
+        with open("image", "wb") as image:
+            self.call("getfd", [image.fileno()], fdname="image")
+            self.call("migrate", uri="fd:image")
+            while (status := self.call("query-migrate")["status"]) != "completed":
                 if status == "failed":
                     raise Failure("QEMU cannot save the booted guest")
                 time.sleep(0.05)
@@ -120,7 +125,8 @@ class Guest:
         self.process.kill()
         self.process.wait()
         self.process = None
-        with self.port:
+        self.replies = None
+        with self.port, self.monitor:
             try:
                 while data := self.port.recv(1 << 16):
                     self.unread += data
@@ -137,7 +143,7 @@ class Guest:
     def receive(self):
         data = self.port.recv(1 << 16)
         if not data:
-            raise Failure(f"guest {self.node} stopped by itself")
+            raise Stopped(f"guest {self.node} stopped by itself")
         self.unread += data
         return self._take_lines()
 

@@ -1,11 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # soak-kernels: debug
-# The exported API, through the example module's replicated counter.
+# The exported API, through the example modules.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 COUNTER=/sys/kernel/paxlog_counter
+OWNER=/sys/kernel/paxlog_owner
 
 counter_load()
 {
@@ -80,6 +81,37 @@ loading_replays_the_log()
 	counter_is 224
 }
 
+claim()
+{
+	echo "$1" >$OWNER/claim
+}
+
+module_lock_excludes_others()
+{
+	insmod "$PAXLOG_MODULE_BUILD/kmod/examples/owner/paxlog_owner.ko" log=c lock=x
+	assert_fails 1 'temporarily unavailable' on b lock x bash -c "echo 1 >$OWNER/claim"
+	claim 1
+	assert_fails 1 '' on b lock -n x true
+	on b append --token "$(<$OWNER/token)" "add 0"
+	assert_fails 1 'locks are held' on c down
+	claim 0
+	on b lock -n x true
+}
+
+module_hears_of_its_loss_first()
+{
+	on a transfer a
+	claim 1
+	node_cut c
+	assert_equal 0 "$(on b lock -w 60 x cat $OWNER/token)"
+	node_heal c
+	wait_for 60 claim 1
+	node_stop c
+	assert_equal 0 "$(<$OWNER/token)"
+	rmmod paxlog_owner
+	node_start c
+}
+
 no_quorum_is_an_error()
 {
 	on a set timeout=1s
@@ -112,6 +144,8 @@ check "the barrier shows another node's addition at once" value_shows_other_node
 check "a subscriber gets a large entry whole" large_entries_arrive_whole
 check "each addition counts once across a change of leader" additions_survive_a_change_of_leader
 check "a new subscriber replays the log" loading_replays_the_log
+check "a module's lock excludes others" module_lock_excludes_others
+check "a module hears of its loss before the lock moves" module_hears_of_its_loss_first
 check "without a quorum, barriers and appends fail" no_quorum_is_an_error
 check "a client outlives its log, and pins the module" client_outlives_its_log
 check "subscribing to a trimmed entry is refused" trimmed_start_is_refused

@@ -48,7 +48,7 @@ follow()
 	local number
 
 	for number in "${@:2}"; do
-		follow_block "$(manual_lines | sed -n "s/^$1 $number\t//p")"
+		follow_block "$(manual_lines | grep "^$1 $number"$'\t' | cut -f2-)"
 		echo "$1 $number" >>"$FOLLOWED"
 	done
 }

@@ -3,50 +3,21 @@
 # soak-kernels: debug
 # Locks and fencing. The watchdog is softdog, told only to say when it would have reset the guest.
 # The commands in single quotes are for the shell that holds the lock.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2154
+# shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-lock()
-{
-	paxlog -L "$1" lock "${@:2}"
-}
-
-# hold NODE NAME [OPTION...]: in the background, until /run/release-NAME exists. Sets holder.
-hold()
-{
-	rm -f "/run/held-$2" "/run/release-$2"
-	paxlog -L "$1" lock "${@:3}" "$2" -c \
-		"echo \$PAXLOG_TOKEN >/run/held-$2; until [ -e /run/release-$2 ]; do sleep 0.2; done" &
-	holder=$!
-	wait_for 60 test -s "/run/held-$2"
-}
-
-release()
-{
-	: >"/run/release-$1"
-	wait "$holder"
-}
-
-locks_show()
-{
-	paxlog -L "$1" locks --json | gojq -e "$2" >/dev/null
-}
-
-fencing_shows()
-{
-	paxlog -L "$1" fence status --json | gojq -e "$2" >/dev/null
-}
-
-resets()
-{
-	dmesg | grep -c 'softdog: Triggered' || true
-}
+# shellcheck source=tests/selftests/lib-locks.sh
+. "$(dirname "$0")/lib-locks.sh"
 
 no_update_is_lost()
 {
 	local node pids=()
 
-	cluster_up 3
+	node_init a
+	# Under emulation, the debug kernel can spend all its time on the default heartbeats.
+	[[ ! -e /sys/kernel/debug/kmemleak ]] || on a set election-timeout=1s heartbeat=250ms lease=10s
+	node_join b a
+	node_join c a
 	echo 0 >/run/counter
 	for node in a b c; do
 		for _ in 1 2 3 4; do
@@ -136,35 +107,63 @@ cut_off_holder_dies_first()
 	assert_equal 75 "$status"
 	assert_fails 68 'no quorum' paxlog -L a --timeout 300ms lock y true
 	node_heal a
-	lock a x true
+	wait_for 60 lock a x true
 }
 
-one_user_cannot_take_them_all()
+stopped_waiter_goes_on_waiting()
 {
-	python3 - <<-'EOT'
-		import errno, fcntl, os, struct
-		log = os.open("/dev/paxlog-small", os.O_WRONLY)
-		def take(name):
-		    request = bytearray(struct.pack("128s24xQ", name.encode(), 0))
-		    return fcntl.ioctl(log, 0xC0A0B960, request)
-		if not os.fork():
-		    os.setuid(65534)
-		    try:
-		        for count in range(1000):
-		            take(f"lock-{count}")
-		    except OSError as error:
-		        os._exit(0 if error.errno == errno.ENOLCK and count == 108 else 1)
-		    os._exit(2)
-		assert os.wait()[1] == 0
-		take("lock-0")
-	EOT
+	local waiters=() pid
+
+	hold a x
+	paxlog -L b lock x true &
+	waiters+=($!)
+	paxlog -L b lock -w 600 x true &
+	waiters+=($!)
+	wait_for 60 locks_show c 'length == 3'
+	kill -STOP "${waiters[@]}"
+	wait_for 60 locks_show c 'length == 1'
+	kill -CONT "${waiters[@]}"
+	release x
+	for pid in "${waiters[@]}"; do
+		wait "$pid"
+	done
 }
 
 user_has_a_share()
 {
 	paxlog -L small init /dev/vdd --size 16M --address 10.0.0.254
-	one_user_cannot_take_them_all
-	paxlog -L small down --forget
+	start_hoard small user 1000 setpriv --reuid 65534
+	await_hoard user
+	assert_equal "108 ENOLCK" "$taken $refusal"
+	lock small other true
+}
+
+forced_down_ends_holders_and_askers()
+{
+	local status=0
+
+	start_hoard small many 3000
+	wait_for 60 fencing_shows small '.members[0].locks > 108'
+	paxlog -L small down --force --forget
+	wait "$hoarder" || status=$?
+	assert_equal 137 "$status"
+}
+
+# refuses_to_sleep COUNT: for that many times in all.
+refuses_to_sleep()
+{
+	# Where the kernel allows it, a suspend that is not refused then ends by itself.
+	[[ ! -e /sys/power/pm_test ]] || echo freezer >/sys/power/pm_test
+	assert_fails 1 busy bash -c 'echo freeze >/sys/power/state'
+	assert_equal "$1" "$(dmesg | grep -c 'paxlog: refusing to sleep')"
+}
+
+holder_vetoes_suspend()
+{
+	hold a x
+	refuses_to_sleep 1
+	release x
+	lock a x true
 }
 
 armed_node_is_not_reset_needlessly()
@@ -173,18 +172,19 @@ armed_node_is_not_reset_needlessly()
 	assert_fails 1 'not armed' on a fence node c
 	assert_fails 1 'not a watchdog' on c fence arm /dev/null
 	on c fence arm
+	refuses_to_sleep 2
 	assert_fails 1 'disarm' on c down --force
 	on c down --disarm
 	on c up
-	wait_for 60 fencing_shows a '.members[] | select(.name == "c") | .state == "armed"'
+	wait_for 60 member_shows a c '.state == "armed"'
 	on a fence pause
 	assert_fails 1 paused on a fence node c
 	fencing_shows c .paused
 	node_cut c
-	sleep 7
+	sleep $(($(paxlog -L c fence status --stale --json | gojq .lease_ms) / 1000 + 3))
 	node_heal c
 	on a fence resume
-	wait_for 60 fencing_shows a '.members[] | select(.name == "c") | .state == "armed"'
+	wait_for 60 member_shows a c '.state == "armed"'
 	on c fence disarm
 	assert_equal 0 "$(resets)"
 }
@@ -194,7 +194,7 @@ fence_returns_after_the_reset()
 	on c fence arm
 	on a fence node c
 	assert_equal 1 "$(resets)"
-	fencing_shows b '.members[] | select(.name == "c") | .state == "fenced"'
+	member_shows b c '.state == "fenced"'
 	assert_fails 71 'must reboot' lock c x true
 	on c fence disarm
 	node_restart c
@@ -206,7 +206,10 @@ check "options and exit statuses are those of flock" statuses_are_those_of_flock
 check "a token is accepted only while it is held" token_guards_appends
 check "a killed holder's children die, and its lock moves" killed_holder_frees_its_lock
 check "a cut-off, stopped holder's children die before the lock moves" cut_off_holder_dies_first
+check "a waiter that is stopped and continued goes on waiting" stopped_waiter_goes_on_waiting
 check "one user gets only a share of the locks" user_has_a_share
+check "a forced down ends those who hold locks or ask for them" forced_down_ends_holders_and_askers
+check "a machine that holds a lock refuses to suspend" holder_vetoes_suspend
 check "an armed node is not reset by a restart, a pause or a disarm" \
 	armed_node_is_not_reset_needlessly
 check "a fence returns after the watchdog has fired, and bars that boot" \

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
+#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,27 +39,51 @@ static const char *own_cgroup(void)
 	return found;
 }
 
-/* Those of commands that were killed. The kernel refuses to remove one that is in use. */
+static bool says_populated(const char *cgroup)
+{
+	const char *line = read_line(text("%s/cgroup.events", cgroup));
+
+	return line && strstr(line, "populated 1");
+}
+
+static int remove_directory(const char *name, const struct stat *node, int type, struct FTW *place)
+{
+	return type == FTW_DP ? rmdir(name) : 0;
+}
+
+/* With any that the command made below it. The kernel refuses to remove one that is in use. */
+static void remove_tree(const char *cgroup)
+{
+	if (rmdir(cgroup) && errno == EBUSY && !says_populated(cgroup))
+		nftw(cgroup, remove_directory, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+/* Those of commands that were killed, or that did not fork. */
 static void sweep(const char *parent)
 {
-	glob_t found;
+	DIR *directory = opendir(parent);
+	struct dirent *entry;
 
-	if (glob(text("%s/" PREFIX "*", parent), GLOB_NOSORT, NULL, &found))
+	if (!directory)
 		return;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		int fd = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC);
+	while ((entry = readdir(directory))) {
+		int fd;
 
-		if (fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB))
-			rmdir(found.gl_pathv[i]);
-		if (fd >= 0)
-			close(fd);
+		if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) != 0)
+			continue;
+		fd = openat(dirfd(directory), entry->d_name, O_RDONLY | O_CLOEXEC);
+		if (fd < 0)
+			continue;
+		if (!flock(fd, LOCK_EX | LOCK_NB))
+			remove_tree(text("%s/%s", parent, entry->d_name));
+		close(fd);
 	}
-	globfree(&found);
+	closedir(directory);
 }
 
 static void remove_cgroup(void)
 {
-	rmdir(path);
+	remove_tree(path);
 }
 
 static int open_in(const char *name, int flags)
@@ -83,6 +108,8 @@ int cgroup_create(void)
 		kill_fd = open_in("cgroup.kill", O_WRONLY);
 	} while (kill_fd < 0 && access(path, F_OK));
 	atexit(remove_cgroup);
+	/* A command that becomes another user still reads its limits here. */
+	fchmod(directory, 0755);
 	events_fd = open_in("cgroup.events", O_RDONLY);
 	if (kill_fd < 0 || events_fd < 0)
 		die_with(EX_OSERR, "cannot use the cgroup %s: %m", path);

@@ -82,8 +82,7 @@ void fence_restore(const char *log)
 	if (!watchdog)
 		return;
 	open_log(&device, log, text("arm %s", watchdog));
-	if (!has_watchdog(&device))
-		act(&device, PAXLOG_FENCE_DO_ARM, watchdog);
+	act(&device, PAXLOG_FENCE_DO_ARM, watchdog);
 	close(device.fd);
 }
 
@@ -118,10 +117,9 @@ void verb_fence_arm(const struct args *args)
 	device_open(&device, args, O_WRONLY, text("arm %s", watchdog));
 	device_catch_up(&device, args);
 	unchanged = has_watchdog(&device) && before && !strcmp(before, watchdog);
-	if (!unchanged) {
-		act(&device, PAXLOG_FENCE_DO_ARM, watchdog);
+	act(&device, PAXLOG_FENCE_DO_ARM, watchdog);
+	if (!unchanged)
 		remember(args->log, watchdog);
-	}
 	warn_if_software(watchdog);
 
 	deadline_ms = now_ms() + device_info(&device).timeout_ms;

@@ -27,10 +27,14 @@
 struct request {
 	const char *name;
 	char **command;
-	uint32_t flags;
-	int64_t wait_ms;
+	enum {
+		EXCLUSIVE,
+		SHARED,
+		UNLOCKED
+	} mode;
+	int64_t wait_ms; /* -1 for ever */
 	int conflict_status;
-	bool verbose;
+	bool nonblock, no_fork, close, verbose;
 };
 
 static int64_t parse_wait_ms(const char *input)
@@ -76,70 +80,158 @@ static void parse_command(struct request *request, char **words)
 	request->command = shell;
 }
 
+static bool take_option(struct request *request, int letter)
+{
+	switch (letter) {
+	case 'e':
+	case 'x':
+		request->mode = EXCLUSIVE;
+		break;
+	case 's':
+		request->mode = SHARED;
+		break;
+	case 'u':
+		request->mode = UNLOCKED;
+		break;
+	case 'n':
+		request->nonblock = true;
+		break;
+	case 'w':
+		request->wait_ms = parse_wait_ms(optarg);
+		break;
+	case 'E':
+		request->conflict_status = parse_status(optarg);
+		break;
+	case 'F':
+		request->no_fork = true;
+		break;
+	case 'o':
+		request->close = true;
+		break;
+	case 'v':
+		request->verbose = true;
+		break;
+	case 'h':
+		puts("Usage: " USAGE "\nRun COMMAND while holding a cluster-wide lock.");
+		exit(EXIT_DONE);
+	case 'V':
+		puts("paxlog " PAXLOG_TOOLS_VERSION);
+		exit(EXIT_DONE);
+	default:
+		return false;
+	}
+	return true;
+}
+
 static void parse(struct request *request, char **argv)
 {
 	static const struct option longs[] = {
-		{ "shared", 0, NULL, 's' },   { "exclusive", 0, NULL, 'x' },
-		{ "nonblock", 0, NULL, 'n' }, { "nonblocking", 0, NULL, 'n' },
-		{ "nb", 0, NULL, 'n' },	      { "timeout", 1, NULL, 'w' },
-		{ "wait", 1, NULL, 'w' },     { "conflict-exit-code", 1, NULL, 'E' },
-		{ "close", 0, NULL, 'o' },    { "verbose", 0, NULL, 'v' },
-		{ "help", 0, NULL, 'h' },     { 0 },
+		{ "shared", 0, NULL, 's' },  { "exclusive", 0, NULL, 'x' },
+		{ "unlock", 0, NULL, 'u' },  { "nonblocking", 0, NULL, 'n' },
+		{ "nb", 0, NULL, 'n' },	     { "timeout", 1, NULL, 'w' },
+		{ "wait", 1, NULL, 'w' },    { "conflict-exit-code", 1, NULL, 'E' },
+		{ "close", 0, NULL, 'o' },   { "no-fork", 0, NULL, 'F' },
+		{ "verbose", 0, NULL, 'v' }, { "help", 0, NULL, 'h' },
+		{ "version", 0, NULL, 'V' }, { 0 },
 	};
-	bool nonblock = false;
 	int argc = 0, found;
 
 	while (argv[argc])
 		argc++;
 	optind = 0;
-	while ((found = getopt_long(argc, argv, "+:sexnw:E:oh", longs, NULL)) != -1) {
-		if (found == 's' || found == 'x' || found == 'e') {
-			request->flags = found == 's' ? PAXLOG_LOCK_SHARED : 0;
-		} else if (found == 'n') {
-			nonblock = true;
-		} else if (found == 'w') {
-			request->wait_ms = parse_wait_ms(optarg);
-		} else if (found == 'E') {
-			request->conflict_status = parse_status(optarg);
-		} else if (found == 'v') {
-			request->verbose = true;
-		} else if (found == 'h') {
-			puts("Usage: " USAGE "\nRun COMMAND while holding a cluster-wide lock.");
-			exit(EXIT_DONE);
-		} else if (found != 'o') {
+	while ((found = getopt_long(argc, argv, "+:sexunw:E:oFhV", longs, NULL)) != -1)
+		if (!take_option(request, found))
 			die_with(EX_USAGE, "bad option '%s'; usage: " USAGE, argv[optind - 1]);
-		}
-	}
-	if (nonblock)
+	if (request->no_fork && request->close)
+		die_with(EX_USAGE, "--no-fork does not go with --close; give one or the other");
+	if (request->nonblock)
 		request->wait_ms = 0;
 	parse_command(request, argv + optind);
 }
 
-static int acquire(const struct request *request, const struct args *args, int kill_fd,
-		   uint64_t *token)
+/* As for a file that flock(1) cannot open: a script must not take this for a conflict. */
+static void open_log(struct device *device, const struct args *args, const char *action)
 {
-	struct device device;
-	int fd;
+	int err;
 
-	device_open(&device, args, O_WRONLY, text("lock '%s'", request->name));
-	fd = paxlog_lock_take(device.fd, request->name, request->flags, request->wait_ms, kill_fd,
-			      token);
-	if (fd == -EAGAIN) {
+	*device = (struct device){ paxlog_open(args->log, O_WRONLY), args->log, action };
+	err = device->fd < 0 ? device->fd : paxlog_set_timeout(device->fd, args->timeout_ms);
+	if (err)
+		die_with(EX_NOINPUT, "cannot %s: %s", action, device_explain(device, -err));
+}
+
+static _Noreturn void refused(const struct request *request, const struct device *device, int error)
+{
+	if (error == EAGAIN) {
 		if (request->verbose)
 			note(request->wait_ms ? "timeout while waiting to get lock" :
 						"failed to get lock");
 		exit(request->conflict_status);
 	}
-	if (fd == -EHOSTUNREACH)
-		die_with(EX_NO_QUORUM, "cannot %s: no quorum; '%s status' says why", device.action,
-			 command_for(args->log));
+	if (error == EHOSTUNREACH)
+		die_with(EX_NO_QUORUM, "cannot %s: no quorum; '%s status' says why", device->action,
+			 command_for(device->log));
+	if (error == ENOLCK)
+		die_with(EX_OSERR,
+			 "cannot %s: this user, or the cluster, has too many; see '%s locks'",
+			 device->action, command_for(device->log));
+	die_with(EX_OSERR, "cannot %s: %s", device->action, device_explain(device, error));
+}
+
+static int acquire(const struct request *request, const struct args *args, uint64_t *token)
+{
+	uint32_t flags = request->mode == SHARED ? PAXLOG_LOCK_SHARED : 0;
+	int64_t wait_ms = request->wait_ms, began_ms = (int64_t)now_ms();
+	struct device device;
+	int fd, kill_fd;
+
+	open_log(&device, args, text("lock '%s'", request->name));
+	kill_fd = cgroup_create();
+	/* No signal has a handler, so this process was only stopped or frozen. */
+	while ((fd = paxlog_lock_take(device.fd, request->name, flags, wait_ms, kill_fd, token)) ==
+	       -EINTR) {
+		int64_t left_ms = began_ms + request->wait_ms - (int64_t)now_ms();
+
+		if (wait_ms > 0)
+			wait_ms = left_ms > 0 ? left_ms : 1;
+	}
 	if (fd < 0)
-		die_with(EX_OSERR, "cannot %s: %s", device.action, device_explain(&device, -fd));
+		refused(request, &device, -fd);
 	close(device.fd);
+	if (request->verbose)
+		printf("paxlog: getting lock took %.6f seconds\npaxlog: executing %s\n",
+		       (double)((int64_t)now_ms() - began_ms) / 1000, request->command[0]);
+	flush_stdout();
 	return fd;
 }
 
-static pid_t spawn(const struct request *request, const sigset_t *mask, uint64_t token)
+static bool is_lost(int lock)
+{
+	return poll(&(struct pollfd){ lock, POLLPRI }, 1, 0) > 0;
+}
+
+static _Noreturn void execute(const struct request *request)
+{
+	int error;
+
+	execvp(request->command[0], request->command);
+	error = errno;
+	note("cannot run '%s': %m", request->command[0]);
+	_exit(error == ENOMEM ? EX_OSERR : EX_UNAVAILABLE);
+}
+
+/* This process has the lock's descriptor, so the lock is not released before it is in the cgroup. */
+static _Noreturn void execute_locked(const struct request *request, int lock, uint64_t token)
+{
+	if (!cgroup_enter() || setenv("PAXLOG_TOKEN", text("%" PRIu64, token), 1))
+		_exit(EX_OSERR);
+	/* It can still be lost, and the kernel may have found the cgroup empty. */
+	if (is_lost(lock))
+		_exit(EX_LOST);
+	execute(request);
+}
+
+static pid_t spawn(const struct request *request, const sigset_t *mask, int lock, uint64_t token)
 {
 	pid_t child = fork();
 
@@ -147,13 +239,8 @@ static pid_t spawn(const struct request *request, const sigset_t *mask, uint64_t
 		die_with(EX_OSERR, "cannot start a process: %m");
 	if (child)
 		return child;
-	/* It still has the lock's descriptor, so the lock cannot end before it is in the cgroup. */
-	if (!cgroup_enter() || setenv("PAXLOG_TOKEN", text("%" PRIu64, token), 1))
-		_exit(EX_OSERR);
 	sigprocmask(SIG_SETMASK, mask, NULL);
-	execvp(request->command[0], request->command);
-	note("cannot run '%s': %m", request->command[0]);
-	_exit(errno == ENOMEM ? EX_OSERR : EX_UNAVAILABLE);
+	execute_locked(request, lock, token);
 }
 
 /* Returns the command's status, once it and all that it started have gone. */
@@ -181,20 +268,13 @@ static int supervise(pid_t child, int signals)
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-void verb_lock(const struct args *args)
+static int run_in_child(const struct request *request, int lock, uint64_t token)
 {
 	static const int handled[] = {
 		SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2
 	};
-	struct request request = { .wait_ms = -1, .conflict_status = 1 };
-	struct pollfd lock = { .events = POLLPRI };
 	sigset_t blocked, mask;
-	int signals, status;
-	uint64_t token;
-
-	/* getopt() wants a program name first, and the verb is there. */
-	parse(&request, args->operands - 1);
-	lock.fd = acquire(&request, args, cgroup_create(), &token);
+	int signals;
 
 	sigemptyset(&blocked);
 	for (size_t i = 0; i < ARRAY_SIZE(handled); i++)
@@ -204,11 +284,28 @@ void verb_lock(const struct args *args)
 	signals = signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (signals < 0)
 		die_with(EX_OSERR, "cannot watch for signals: %m");
-	status = supervise(spawn(&request, &mask, token), signals);
+	return supervise(spawn(request, &mask, lock, token), signals);
+}
 
-	if (poll(&lock, 1, 0) > 0)
+void verb_lock(const struct args *args)
+{
+	struct request request = { .wait_ms = -1, .conflict_status = 1 };
+	int lock, status;
+	uint64_t token;
+
+	/* getopt() wants a program name first, and the verb is there. */
+	parse(&request, args->operands - 1);
+	if (request.mode == UNLOCKED)
+		execute(&request);
+	lock = acquire(&request, args, &token);
+	if (request.no_fork) {
+		fcntl(lock, F_SETFD, 0);
+		execute_locked(&request, lock, token);
+	}
+	status = run_in_child(&request, lock, token);
+	if (is_lost(lock))
 		die_with(EX_LOST, "lost the lock '%s', and ended the command; see '%s status'",
 			 request.name, command_for(args->log));
-	close(lock.fd);
+	close(lock);
 	exit(status);
 }

@@ -53,6 +53,7 @@ void verb_locks(const struct args *args)
 				add_row(table, &locks[i]);
 		}
 		after = locks[count - 1].token;
+		forget_texts();
 	}
 	device_check(&device, count);
 	if (array)

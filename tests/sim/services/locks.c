@@ -122,6 +122,27 @@ SIM_TEST(lock_survives_leader_changes_restarts_and_a_broken_link)
 	sim_expect(tenant_running(holder) && holder->lock.state == PAXLOG_LOCK_HELD);
 }
 
+static u32 renewals;
+
+static enum sim_verdict lose_every_other_renewal(struct sim_node *from, struct sim_node *to,
+						 struct paxlog_packet *packet)
+{
+	return packet->data[0] == PAXLOG_MSG_RENEW && renewals++ % 2 ? SIM_DROP : SIM_PASS;
+}
+
+SIM_TEST(lock_survives_a_lost_renewal_under_a_long_election_timeout)
+{
+	struct sim_node *leader = form(3);
+	struct tenant *holder;
+
+	sim_expect_result(sim_set(leader, PAXLOG_SETTING_ELECTION_MS, 5000), PAXLOG_OK);
+	holder = hold(&sim_nodes[1], "x");
+	renewals = 0;
+	sim_network.filter = lose_every_other_renewal;
+	sim_run_for(20 * SIM_SECOND);
+	sim_expect(renewals > 2 && holder->lock.state == PAXLOG_LOCK_HELD);
+}
+
 SIM_TEST(lock_survives_its_leaders_stalled_disk)
 {
 	struct sim_node *leader = tenants_form(3);
@@ -164,6 +185,16 @@ SIM_TEST(fence_is_confirmed_after_the_reset_and_within_nine_seconds)
 	sim_boot(victim);
 	sim_eventually(sim_status(victim)->tenure.until_us);
 	sim_expect_result(machine_fence(&sim_nodes[2], victim), PAXLOG_NOT_ARMED);
+}
+
+SIM_TEST(fence_of_a_connected_leader_is_confirmed_within_nine_seconds)
+{
+	struct sim_node *leader = form(3);
+	struct sim_request *fence;
+
+	arm(leader);
+	fence = machine_fence(&sim_nodes[2], leader);
+	sim_expect(sim_run_until(fence->done, 9 * SIM_SECOND) && fence->result == PAXLOG_OK);
 }
 
 SIM_TEST(fenced_boot_gets_no_other_lease)
