@@ -26,9 +26,8 @@ include userspace-tools/version.mk
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all module kdir-module tools install install-tools install-dkms deb arm64 setup \
-	checked-module programs selftest-programs \
-	bench-programs fault-programs fuzz-programs sim-programs demo shell test bench soak \
-	lint format clean
+	checked-module programs selftest-programs bench-programs fault-programs format-programs \
+	fuzz-programs sim-programs demo shell test bench soak lint format clean
 
 all: module tools
 
@@ -117,6 +116,9 @@ selftest-programs:
 
 fault-programs:
 	$(MAKE) -C tests/faults O=$(BUILD)/faults
+
+format-programs: tools
+	$(MAKE) -C tests/format O=$(BUILD)/format TOOLS=$(BUILD)/tools
 
 fuzz-programs:
 	$(MAKE) -C tests/fuzz O=$(BUILD)/fuzz

@@ -50,10 +50,9 @@ const struct paxlog_entry_header *paxlog_entry_take(struct paxlog_bytes *bytes)
 		return header;
 	case PAXLOG_ENTRY_EXPIRY:
 		return size == sizeof(struct paxlog_expiry) ? header : NULL;
-	case PAXLOG_ENTRY_BUNDLE:
-		return header;
 	default:
-		return NULL;
+		/* A later format's entry is kept too, or it would be taken for damage. */
+		return header;
 	}
 }
 

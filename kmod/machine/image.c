@@ -140,6 +140,13 @@ static bool ledger_valid(const struct paxlog_machine *machine)
 	       ledger->draft_done <= ledger->draft.size && paxlog_settings_valid(ledger->settings);
 }
 
+bool paxlog_machine_image_unknown(struct paxlog_bytes bytes)
+{
+	const struct paxlog_roster *roster = paxlog_bytes_take(&bytes, sizeof(roster->format));
+
+	return roster && le32_to_cpu(roster->format) != PAXLOG_MACHINE_FORMAT;
+}
+
 bool paxlog_machine_load(struct paxlog_machine *machine, struct paxlog_bytes *bytes)
 {
 	struct walk walk = { .in = bytes };

@@ -60,6 +60,7 @@ struct paxlog_machine *paxlog_machine_create(u32 entry_max, u64 seed)
 		paxlog_machine_destroy(machine);
 		return NULL;
 	}
+	machine->roster.format = cpu_to_le32(PAXLOG_MACHINE_FORMAT);
 	machine->ledger.first.seq = 1;
 	machine->ledger.next.seq = 1;
 	paxlog_settings_init(machine);
@@ -157,11 +158,32 @@ bool paxlog_session_admit(struct paxlog_session *session, const struct paxlog_bu
 	return true;
 }
 
+static bool op_known(u8 op)
+{
+	return op < ARRAY_SIZE(ops) && ops[op].apply;
+}
+
+/* Looks at every request first, so that a bundle is applied whole or not at all. */
+bool paxlog_machine_entry_unknown(const struct paxlog_entry *entry)
+{
+	struct paxlog_bytes bytes = { entry->data, le32_to_cpu(entry->header.size) }, body;
+	u8 op;
+
+	if (paxlog_entry_type(&entry->header) != PAXLOG_ENTRY_BUNDLE)
+		return le32_to_cpu(entry->header.type) > PAXLOG_ENTRY_EXPIRY;
+	if (!paxlog_bytes_take(&bytes, sizeof(struct paxlog_bundle_header)))
+		return false;
+	while (take_request(&bytes, &op, &body))
+		if (!op_known(op))
+			return true;
+	return false;
+}
+
 static enum paxlog_result apply_request(struct paxlog_call *call, struct paxlog_bytes *bytes)
 {
 	u8 op;
 
-	if (!take_request(bytes, &op, &call->rest) || op >= ARRAY_SIZE(ops) || !ops[op].apply)
+	if (!take_request(bytes, &op, &call->rest) || !op_known(op))
 		return PAXLOG_MALFORMED;
 	call->args = paxlog_bytes_take(&call->rest, ops[op].args_size);
 	return call->args ? ops[op].apply(call) : PAXLOG_MALFORMED;

@@ -49,7 +49,11 @@ struct paxlog_member {
 
 static_assert(sizeof(struct paxlog_member) == 120);
 
+/* Of the saved state, and of the rules by which entries are applied. */
+#define PAXLOG_MACHINE_FORMAT 1
+
 struct paxlog_roster {
+	__le32 format; /* starts a saved machine and a summary, in every format */
 	struct paxlog_member members[PAXLOG_MEMBERS_MAX];
 	struct paxlog_config config; /* the last one applied */
 	__le32 serials;
@@ -148,6 +152,8 @@ void paxlog_machine_found(struct paxlog_machine *machine, const struct paxlog_me
 			  const u8 key[PAXLOG_KEY_SIZE]);
 /* Puts tokens beyond any that a lost cluster can have issued, by the time @now_ms. */
 void paxlog_machine_skip_tokens(struct paxlog_machine *machine, u64 now_ms);
+/* Whether a later format wrote @entry. Neither it nor any entry after it may be applied then. */
+bool paxlog_machine_entry_unknown(const struct paxlog_entry *entry);
 /* Returns false, with nothing changed, if there is no memory for the locks in @entry. */
 bool paxlog_machine_apply(struct paxlog_machine *machine, const struct paxlog_entry *entry,
 			  struct paxlog_sink *sink);
@@ -159,6 +165,9 @@ u32 paxlog_machine_save(const struct paxlog_machine *machine, u8 *out);
  * without memory.
  */
 bool paxlog_machine_load(struct paxlog_machine *machine, struct paxlog_bytes *bytes);
+
+/* Whether @bytes, the start of a saved machine or a summary, are of another format. */
+bool paxlog_machine_image_unknown(struct paxlog_bytes bytes);
 
 /* All that a witness keeps. */
 struct paxlog_summary {

@@ -5,6 +5,10 @@
 
 #include "base/types.h"
 
+/*
+ * These numbers, the bodies and what each request does are part of the format. A member stops at a
+ * committed op that it does not know.
+ */
 enum paxlog_op {
 	/* One or more entry records, appended atomically. The value is the last one's number. */
 	PAXLOG_OP_APPEND = 1,
@@ -92,6 +96,7 @@ struct paxlog_op_snapshot_piece {
 	__le64 offset;
 } __packed;
 
+/* Saved states hold exactly these, so another needs a new PAXLOG_MACHINE_FORMAT. */
 enum paxlog_setting {
 	PAXLOG_SETTING_HEARTBEAT_MS, /* 5 to a third of the election timeout */
 	PAXLOG_SETTING_ELECTION_MS, /* up to 60 s */

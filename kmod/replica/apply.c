@@ -116,6 +116,11 @@ bool paxlog_apply_run(struct paxlog_replica *r)
 	while (log->applied < min(log->commit, log->durable) && !r->catch_up.source) {
 		const struct paxlog_entry *entry = paxlog_log_slot(log, log->applied + 1)->entry;
 
+		if (paxlog_machine_entry_unknown(entry)) {
+			paxlog_replica_halt(r, PAXLOG_UNKNOWN_FORMAT);
+			fits = false;
+			break;
+		}
 		if (!paxlog_archive_fits_disk(archive, archive_bytes(r, entry))) {
 			paxlog_mark(archive_awaits_checkpoint);
 			paxlog_state_reclaim(r);

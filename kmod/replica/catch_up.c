@@ -65,6 +65,10 @@ void paxlog_catch_up_on_state(struct paxlog_replica *r, const struct paxlog_msg 
 
 	if (msg->from != cu->source || cu->machine)
 		return;
+	if (!msg->offset && paxlog_state_unknown((struct paxlog_bytes){ msg->data, msg->size })) {
+		paxlog_replica_halt(r, PAXLOG_UNKNOWN_FORMAT);
+		return;
+	}
 	if (!msg->offset &&
 	    msg->total <= paxlog_state_max(r->store.layout.entry_max) +
 				  (u64)r->store.layout.locks_max * PAXLOG_CLAIM_BYTES_MAX) {

@@ -55,12 +55,19 @@ static enum paxlog_result examine(struct paxlog_inspection *in, struct paxlog_st
 	enum paxlog_result result;
 	struct paxlog_point point;
 
+	if (paxlog_state_unknown(state))
+		return PAXLOG_UNKNOWN_FORMAT;
 	if (state.size && !paxlog_state_load(machine, &point, &state))
 		return PAXLOG_BROKEN;
 	result = check_archive(in, store, machine);
-	for (u64 index = log->applied + 1; index <= min(log->commit, log->intact); index++)
-		if (!paxlog_machine_apply(machine, paxlog_log_slot(log, index)->entry, &sink))
+	for (u64 index = log->applied + 1; index <= min(log->commit, log->intact); index++) {
+		const struct paxlog_entry *entry = paxlog_log_slot(log, index)->entry;
+
+		if (paxlog_machine_entry_unknown(entry))
+			return PAXLOG_UNKNOWN_FORMAT;
+		if (!paxlog_machine_apply(machine, entry, &sink))
 			return PAXLOG_NO_MEMORY;
+	}
 
 	in->term = log->term;
 	in->vote = log->vote;

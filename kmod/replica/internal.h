@@ -381,6 +381,8 @@ u64 paxlog_apply_tail_block(const struct paxlog_replica *r);
 
 /* state.c */
 u32 paxlog_state_save(const struct paxlog_replica *r, u8 *out);
+/* Whether @bytes start a state of another format, which must not be loaded. */
+bool paxlog_state_unknown(struct paxlog_bytes bytes);
 /* Parses a saved state into an empty machine, leaving the open block in @bytes. */
 bool paxlog_state_load(struct paxlog_machine *machine, struct paxlog_point *point,
 		       struct paxlog_bytes *bytes);

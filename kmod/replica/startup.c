@@ -163,6 +163,8 @@ static enum paxlog_result load(struct paxlog_replica *r)
 	struct paxlog_machine *machine;
 
 	r->id = le64_to_cpu(super->id);
+	if (paxlog_state_unknown(store->state))
+		return PAXLOG_UNKNOWN_FORMAT;
 	if (r->start == PAXLOG_START_RECOVER) {
 		enum paxlog_result result = begin_recovery(r);
 

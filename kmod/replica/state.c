@@ -19,6 +19,12 @@ u32 paxlog_state_save(const struct paxlog_replica *r, u8 *out)
 	return size + paxlog_archive_save(&r->store.archive, out ? out + size : NULL);
 }
 
+bool paxlog_state_unknown(struct paxlog_bytes bytes)
+{
+	return paxlog_bytes_take(&bytes, sizeof(struct paxlog_disk_point)) &&
+	       paxlog_machine_image_unknown(bytes);
+}
+
 bool paxlog_state_load(struct paxlog_machine *machine, struct paxlog_point *point,
 		       struct paxlog_bytes *bytes)
 {

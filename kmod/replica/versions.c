@@ -28,6 +28,10 @@ void paxlog_versions_offer(struct paxlog_replica *r, const struct paxlog_peer *p
 
 void paxlog_versions_receive(struct paxlog_replica *r, const struct paxlog_msg *msg)
 {
+	if (paxlog_machine_image_unknown((struct paxlog_bytes){ msg->data, msg->size })) {
+		paxlog_replica_halt(r, PAXLOG_UNKNOWN_FORMAT);
+		return;
+	}
 	if (!r->consensus.witness || msg->size != sizeof(struct paxlog_summary) ||
 	    !paxlog_machine_take_summary(r->machine, msg->data))
 		return;

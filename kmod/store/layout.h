@@ -66,7 +66,9 @@ struct paxlog_disk_contact {
 #define PAXLOG_SUPER_WITNESS BIT(0)
 /* A forced recovery has begun: this disk has left its cluster, and must finish founding its own. */
 #define PAXLOG_SUPER_RECOVERING BIT(1)
+#define PAXLOG_SUPER_FLAGS (PAXLOG_SUPER_WITNESS | PAXLOG_SUPER_RECOVERING)
 
+/* The fields through @id keep their places in every format, so that any version knows the disk. */
 struct paxlog_super {
 	char magic[8];
 	__le64 checksum; /* of the rest of the block, with a seed of 0 */

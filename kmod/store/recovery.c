@@ -195,6 +195,7 @@ static enum paxlog_result load_super(struct paxlog_store *store, const u8 *block
 			continue;
 		}
 		if (le32_to_cpu(super->format) != PAXLOG_FORMAT || super->features ||
+		    (le32_to_cpu(super->flags) & ~PAXLOG_SUPER_FLAGS) ||
 		    le32_to_cpu(super->block_size) != PAXLOG_BLOCK_SIZE)
 			return PAXLOG_UNKNOWN_FORMAT;
 		store->oldest_generation = min(store->oldest_generation, generation);

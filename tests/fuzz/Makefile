@@ -11,7 +11,8 @@ FLAGS := -std=gnu11 -g -O1 -D_GNU_SOURCE -fno-strict-aliasing -Werror -Wall -Wex
 
 FUZZERS := $(addprefix $(O)/,disk frame handshake message token wire)
 core := $(foreach dir,base consensus store machine replica,$(wildcard $(TOP)/kmod/$(dir)/*.c))
-replica := $(core:$(TOP)/%.c=$(O)/%.o) $(O)/kmod/wire/message.o $(O)/tests/fuzz/host.o
+replica := $(core:$(TOP)/%.c=$(O)/%.o) $(O)/kmod/wire/message.o $(O)/tests/fuzz/host.o \
+	$(O)/tests/fuzz/checksum.o
 
 .PHONY: all
 

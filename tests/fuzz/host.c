@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 #include <stdlib.h>
-#include <xxhash.h>
 
 #include <linux/bug.h>
 
@@ -22,13 +21,6 @@ struct reader {
 	struct paxlog_cursor cursor;
 	const struct host *host;
 };
-
-/* Every checksum passes, unless it is changed itself, so that mutations reach the parsers. */
-XXH64_hash_t XXH64(const void *data, size_t size, XXH64_hash_t seed)
-{
-	/* What is shorter than a sector is a name, and names must still differ. */
-	return size < PAXLOG_SECTOR_DATA ? XXH3_64bits_withSeed(data, size, seed) : 1;
-}
 
 void *paxlog_shim_alloc(size_t size, size_t alignment, bool zeroed)
 {

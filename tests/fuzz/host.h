@@ -7,9 +7,12 @@
 #include "replica/replica.h"
 #include "store/layout.h"
 
+/* tests/format has the module's sizes. */
+#ifndef HOST_BLOCKS
 #define HOST_BLOCKS 80
-#define HOST_SECTORS (HOST_BLOCKS * PAXLOG_BLOCK_SECTORS)
 #define HOST_ENTRY_MAX PAXLOG_ENTRY_MAX_LOWEST
+#endif
+#define HOST_SECTORS (HOST_BLOCKS * PAXLOG_BLOCK_SECTORS)
 /* Member 1 founds the cluster. A member's number is its identity and its serial. */
 #define HOST_MEMBERS 3
 

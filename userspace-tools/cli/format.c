@@ -170,7 +170,7 @@ static void attach_or_format(struct format *format, uint64_t size)
 	if (kind == LABEL_UNREADABLE)
 		die("cannot read %s: %m", disk->path);
 	if (kind == LABEL_UNUSABLE && !format->args->option[OPT_FORCE])
-		die_occupied(disk, "a log that is damaged, or from a later release");
+		die_occupied(disk, "a log that is damaged");
 	if (kind == LABEL_VALID && keeps_member(format, &label))
 		attach_open(format->args->log, disk);
 	else

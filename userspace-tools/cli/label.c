@@ -18,8 +18,7 @@ static enum label_kind kind_of(const struct paxlog_super *super)
 	if (memcmp(super->magic, PAXLOG_MAGIC, sizeof(super->magic)) != 0)
 		return LABEL_NONE;
 	if (le64_to_cpu(super->checksum) !=
-		    xxh64((const char *)super + start, PAXLOG_BLOCK_SIZE - start, 0) ||
-	    le32_to_cpu(super->format) != PAXLOG_FORMAT)
+	    xxh64((const char *)super + start, PAXLOG_BLOCK_SIZE - start, 0))
 		return LABEL_UNUSABLE;
 	return LABEL_VALID;
 }

@@ -9,8 +9,8 @@
 enum label_kind {
 	LABEL_UNREADABLE, /* errno says why */
 	LABEL_NONE,
-	LABEL_UNUSABLE, /* a log whose every superblock is damaged, or of an unknown format */
-	LABEL_VALID,
+	LABEL_UNUSABLE, /* a log whose every superblock is damaged */
+	LABEL_VALID, /* in any format: the module says if it cannot open it */
 };
 
 struct label {

@@ -51,6 +51,16 @@ static void take(struct restore *restore, void *data, size_t size)
 	restore->done += size;
 }
 
+/* A setting that this release lacks would otherwise be lost without a word. */
+static bool header_known(const struct backup_header *header)
+{
+	for (int attr = PAXLOG_A_SETTING_MAX + 1; attr < BACKUP_SETTINGS; attr++)
+		if (header->settings[attr])
+			return false;
+	return le32toh(header->version) == BACKUP_VERSION &&
+	       le32toh(header->election) <= PAXLOG_NL_ELECTION_RAFT;
+}
+
 static void take_header(struct restore *restore, const char *doing)
 {
 	struct backup_header *header = &restore->header;
@@ -64,7 +74,7 @@ static void take_header(struct restore *restore, const char *doing)
 		refuse(restore, "not a paxlog backup");
 	take(restore, (char *)header + sizeof(header->magic),
 	     sizeof(*header) - sizeof(header->magic));
-	if (le32toh(header->version) != BACKUP_VERSION)
+	if (!header_known(header))
 		refuse(restore, "damaged, or from a later release");
 	restore->first = le64toh(header->first);
 	restore->last = le64toh(header->last);

@@ -98,13 +98,12 @@ SIM_TEST_SEEDS(malformed_request_fails_alone, 2)
 {
 	static const u8 zeroes[2 * PAXLOG_ENTRY_MAX_LOWEST];
 	struct sim_node *b = stage_form(2) + 1;
-	struct sim_request *before = sim_append(b, 100), *bad[5], *after;
+	struct sim_request *before = sim_append(b, 100), *bad[4], *after;
 
 	bad[0] = sim_submit(b, PAXLOG_OP_APPEND, NULL, 0);
 	bad[1] = sim_submit(b, PAXLOG_OP_APPEND, zeroes, 10);
 	bad[2] = sim_submit(b, PAXLOG_OP_APPEND, zeroes, sizeof(zeroes));
 	bad[3] = sim_submit(b, PAXLOG_OP_TRIM, zeroes, 3);
-	bad[4] = sim_submit(b, PAXLOG_OP_BARRIER - 1, zeroes, 100);
 	after = sim_append(b, 100);
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		sim_expect_result(bad[i], PAXLOG_MALFORMED);
@@ -196,6 +195,7 @@ SIM_TEST_SEEDS(superblock_that_this_version_does_not_understand_is_refused, 2)
 		offsetof(struct paxlog_super, block_size),
 		offsetof(struct paxlog_super, features),
 		offsetof(struct paxlog_super, election),
+		offsetof(struct paxlog_super, flags),
 		offsetof(struct paxlog_super, retired),
 		offsetof(struct paxlog_super, entry_max),
 		offsetofend(struct paxlog_super, tail_max) - 1,
