@@ -9,6 +9,7 @@
 #include <linux/workqueue.h>
 
 #include "base/buffer.h"
+#include "compat.h"
 
 /* Up to here the slab allocator does the same. */
 #define SLAB_BYTES_MAX SZ_8K
@@ -74,7 +75,7 @@ static bool keep_spare(struct buffer *buffer)
 	}
 	spin_unlock(&spares_lock);
 	if (fits && !delayed_work_pending(&drop_work))
-		queue_delayed_work(system_unbound_wq, &drop_work, SPARE_LIFE);
+		queue_delayed_work(system_dfl_wq, &drop_work, SPARE_LIFE);
 	return fits;
 }
 

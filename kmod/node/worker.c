@@ -5,11 +5,8 @@
 #include <linux/sched/rt.h>
 #include <linux/sizes.h>
 
-<<<<<<< HEAD
 #include "compat.h"
-=======
 #include "node/hold.h"
->>>>>>> 5f7e7fe (wip)
 #include "node/job.h"
 #include "node/trace.h"
 #include "node/worker.h"
