@@ -37,7 +37,7 @@ struct paxlog_handshake {
 	struct paxlog_route route;
 	u8 key[PAXLOG_KEY_SIZE]; /* the cluster key that its hello was made with */
 	struct paxlog_noise noise;
-	struct paxlog_session session;
+	struct paxlog_ciphers session;
 	enum paxlog_verdict verdict; /* explains -EKEYREJECTED */
 	u32 received;
 	union {

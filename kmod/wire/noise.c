@@ -152,7 +152,7 @@ bool paxlog_noise_read_first(struct paxlog_noise *noise, const struct paxlog_noi
 
 bool paxlog_noise_write_second(struct paxlog_noise *noise,
 			       const u8 ephemeral[PAXLOG_NOISE_KEY_SIZE],
-			       struct paxlog_noise_message *message, struct paxlog_session *session)
+			       struct paxlog_noise_message *message, struct paxlog_ciphers *session)
 {
 	bool valid = curve25519_generate_public(message->ephemeral, ephemeral);
 
@@ -170,7 +170,7 @@ bool paxlog_noise_write_second(struct paxlog_noise *noise,
 
 bool paxlog_noise_read_second(struct paxlog_noise *noise,
 			      const struct paxlog_noise_message *message,
-			      struct paxlog_session *session)
+			      struct paxlog_ciphers *session)
 {
 	bool valid;
 

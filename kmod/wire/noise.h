@@ -37,7 +37,7 @@ struct paxlog_cipher {
 	u64 nonce;
 };
 
-struct paxlog_session {
+struct paxlog_ciphers {
 	struct paxlog_cipher send, receive;
 };
 
@@ -53,10 +53,10 @@ bool paxlog_noise_read_first(struct paxlog_noise *noise,
 bool paxlog_noise_write_second(struct paxlog_noise *noise,
 			       const u8 ephemeral[PAXLOG_NOISE_KEY_SIZE],
 			       struct paxlog_noise_message *message,
-			       struct paxlog_session *session);
+			       struct paxlog_ciphers *session);
 bool paxlog_noise_read_second(struct paxlog_noise *noise,
 			      const struct paxlog_noise_message *message,
-			      struct paxlog_session *session);
+			      struct paxlog_ciphers *session);
 
 /* @size counts the plaintext, and the sealed text is a tag longer. @out may equal @in. */
 void paxlog_cipher_seal(struct paxlog_cipher *cipher, u8 *out, const u8 *in, size_t size);

@@ -96,7 +96,7 @@ static void answer_init(struct paxlog_answer *answer, enum paxlog_verdict verdic
 }
 
 bool paxlog_answer_accept(struct paxlog_answer *answer, struct paxlog_noise *noise,
-			  const u8 ephemeral[PAXLOG_NOISE_KEY_SIZE], struct paxlog_session *session)
+			  const u8 ephemeral[PAXLOG_NOISE_KEY_SIZE], struct paxlog_ciphers *session)
 {
 	answer_init(answer, PAXLOG_VERDICT_ACCEPTED);
 	return paxlog_noise_write_second(noise, ephemeral, &answer->noise, session);
@@ -108,7 +108,7 @@ void paxlog_answer_refuse(struct paxlog_answer *answer, enum paxlog_verdict verd
 }
 
 enum paxlog_verdict paxlog_answer_read(const struct paxlog_answer *answer,
-				       struct paxlog_noise *noise, struct paxlog_session *session)
+				       struct paxlog_noise *noise, struct paxlog_ciphers *session)
 {
 	enum paxlog_verdict verdict = paxlog_banner_check(&answer->banner);
 	u32 theirs = le32_to_cpu(answer->verdict);

@@ -86,10 +86,10 @@ enum paxlog_verdict paxlog_hello_read(const struct paxlog_hello *hello, struct p
 /* Returns false, with no session, if the dialler's ephemeral key is unusable. */
 bool paxlog_answer_accept(struct paxlog_answer *answer, struct paxlog_noise *noise,
 			  const u8 ephemeral[PAXLOG_NOISE_KEY_SIZE],
-			  struct paxlog_session *session);
+			  struct paxlog_ciphers *session);
 void paxlog_answer_refuse(struct paxlog_answer *answer, enum paxlog_verdict verdict);
 /* Fills in @session if the listener accepted, and holds the key. */
 enum paxlog_verdict paxlog_answer_read(const struct paxlog_answer *answer,
-				       struct paxlog_noise *noise, struct paxlog_session *session);
+				       struct paxlog_noise *noise, struct paxlog_ciphers *session);
 
 #endif

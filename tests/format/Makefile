@@ -9,7 +9,7 @@ override O := $(abspath $(O))
 FLAGS := -std=gnu11 -g -D_GNU_SOURCE -fno-strict-aliasing -Werror -Wall -Wextra \
 	-Wmissing-prototypes -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
 	-DHOST_BLOCKS=4096 -DHOST_ENTRY_MAX=PAXLOG_ENTRY_MAX \
-	-Ishim -I$(TOP)/kmod -I$(TOP) -I$(TOP)/uapi -I$(TOP)/userspace-tools/shim
+	-I../fuzz/kernel -I$(TOP)/kmod -I$(TOP) -I$(TOP)/uapi -I$(TOP)/userspace-tools/shim
 
 core := $(foreach dir,base consensus store machine replica,$(wildcard $(TOP)/kmod/$(dir)/*.c))
 built := $(core:$(TOP)/%.c=$(TOOLS)/%.o) $(TOOLS)/kmod/wire/message.o $(TOOLS)/cli/token.o

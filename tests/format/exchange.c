@@ -21,7 +21,7 @@ static const char *const files[PAXLOG_LANES][2] = {
 struct end {
 	struct paxlog_credentials self;
 	struct paxlog_noise noise;
-	struct paxlog_session session;
+	struct paxlog_ciphers session;
 	u8 ephemeral[PAXLOG_NOISE_KEY_SIZE];
 };
 

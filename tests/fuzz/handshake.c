@@ -56,7 +56,7 @@ static void check_route(const struct paxlog_route *route, const struct paxlog_pr
 
 /* Returns whether the listener has a session. */
 static bool respond(const struct paxlog_hello *hello, bool sealed, struct paxlog_answer *answer,
-		    struct paxlog_session *session)
+		    struct paxlog_ciphers *session)
 {
 	enum paxlog_verdict verdict;
 	struct paxlog_noise noise;
@@ -77,7 +77,7 @@ static bool respond(const struct paxlog_hello *hello, bool sealed, struct paxlog
 	return true;
 }
 
-static void check_sessions(const struct paxlog_session *one, const struct paxlog_session *other)
+static void check_sessions(const struct paxlog_ciphers *one, const struct paxlog_ciphers *other)
 {
 	assert(!memcmp(&one->send, &other->receive, sizeof(one->send)));
 	assert(!memcmp(&one->receive, &other->send, sizeof(one->send)));
@@ -87,7 +87,7 @@ static void check_sessions(const struct paxlog_session *one, const struct paxlog
 static void shake(const struct input *input)
 {
 	const struct paxlog_route route = { listener.id, 7, PAXLOG_LANE_BULK };
-	struct paxlog_session dialled, accepted;
+	struct paxlog_ciphers dialled, accepted;
 	struct paxlog_answer answer, answer_sent;
 	struct paxlog_hello hello, hello_sent;
 	enum paxlog_verdict verdict;

@@ -25,8 +25,8 @@ static void expect_hex(struct kunit *test, const char *hex, const void *data, si
 	KUNIT_EXPECT_STREQ(test, text, hex);
 }
 
-static void expect_transport(struct kunit *test, struct paxlog_session *from,
-			     struct paxlog_session *to, const char *plain, const char *hex)
+static void expect_transport(struct kunit *test, struct paxlog_ciphers *from,
+			     struct paxlog_ciphers *to, const char *plain, const char *hex)
 {
 	size_t size = strlen(plain);
 	u8 sealed[32];
@@ -39,7 +39,7 @@ static void expect_transport(struct kunit *test, struct paxlog_session *from,
 
 static void matches_the_published_vector(struct kunit *test)
 {
-	struct paxlog_session dialler, listener;
+	struct paxlog_ciphers dialler, listener;
 	struct paxlog_noise initiator, responder;
 	struct paxlog_noise_message message;
 	u8 secret[PAXLOG_NOISE_KEY_SIZE];
@@ -72,7 +72,7 @@ struct opening {
 	struct paxlog_noise initiator, responder;
 	struct paxlog_hello hello;
 	struct paxlog_answer answer;
-	struct paxlog_session dialled, accepted;
+	struct paxlog_ciphers dialled, accepted;
 };
 
 static void say_hello(struct kunit *test, struct opening *o)

@@ -132,11 +132,11 @@ static enum sim_verdict lose_every_other_renewal(struct sim_node *from, struct s
 
 SIM_TEST(lock_survives_a_lost_renewal_under_a_long_election_timeout)
 {
-	struct sim_node *leader = form(3);
+	struct sim_node *leader = tenants_form(3);
 	struct tenant *holder;
 
 	sim_expect_result(sim_set(leader, PAXLOG_SETTING_ELECTION_MS, 5000), PAXLOG_OK);
-	holder = hold(&sim_nodes[1], "x");
+	holder = tenant_hold(&sim_nodes[1], "x");
 	renewals = 0;
 	sim_network.filter = lose_every_other_renewal;
 	sim_run_for(20 * SIM_SECOND);
@@ -189,7 +189,7 @@ SIM_TEST(fence_is_confirmed_after_the_reset_and_within_nine_seconds)
 
 SIM_TEST(fence_of_a_connected_leader_is_confirmed_within_nine_seconds)
 {
-	struct sim_node *leader = form(3);
+	struct sim_node *leader = tenants_form(3);
 	struct sim_request *fence;
 
 	arm(leader);
