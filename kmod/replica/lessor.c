@@ -73,15 +73,21 @@ static u64 wait_us(const struct paxlog_lease *lease)
 
 /*
  * A leader that is being fenced is about to be reset, and its successor's count would start only
- * then. A preferred one would be handed the lead straight back.
+ * then. The lead must not come back, as it would to a preferred member or from another fenced one:
+ * no count would ever end.
  */
 static void give_way_if_fenced(struct paxlog_replica *r)
 {
+	const struct paxlog_machine *machine = r->machine;
 	struct paxlog_consensus *c = &r->consensus;
 
-	if (r->slot >= 0 && r->machine->leases[r->slot].state == PAXLOG_LEASE_REVOKED &&
-	    c->preferred != r->id && r->now_us >= c->handover_us)
-		paxlog_consensus_transfer(c, 0);
+	if (r->slot < 0 || machine->leases[r->slot].state != PAXLOG_LEASE_REVOKED ||
+	    c->preferred == r->id || r->now_us < c->handover_us)
+		return;
+	for (int slot = 0; slot < PAXLOG_MEMBERS_MAX && !c->successor; slot++)
+		if (machine->roster.members[slot].id &&
+		    machine->leases[slot].state != PAXLOG_LEASE_REVOKED)
+			paxlog_consensus_transfer(c, le64_to_cpu(machine->roster.members[slot].id));
 }
 
 void paxlog_lessor_run(struct paxlog_replica *r)

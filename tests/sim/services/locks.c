@@ -197,6 +197,20 @@ SIM_TEST(fence_of_a_connected_leader_is_confirmed_within_nine_seconds)
 	sim_expect(sim_run_until(fence->done, 9 * SIM_SECOND) && fence->result == PAXLOG_OK);
 }
 
+SIM_TEST(two_fenced_members_do_not_pass_the_lead_back_and_forth)
+{
+	struct sim_node *leader = tenants_form(2), *other = &sim_nodes[1];
+	u64 term;
+
+	arm(leader);
+	arm(other);
+	term = sim_status(leader)->term;
+	machine_fence(leader, other);
+	machine_fence(other, leader);
+	sim_run_for(3 * SIM_SECOND);
+	sim_expect(sim_status(leader)->term <= term + 1);
+}
+
 SIM_TEST(fenced_boot_gets_no_other_lease)
 {
 	struct sim_node *leader = tenants_form(3), *victim = &sim_nodes[1];
