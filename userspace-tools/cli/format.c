@@ -84,9 +84,18 @@ static _Noreturn void die_occupied(const struct disk *disk, const char *content)
 /* Returns true to keep the member that the disk holds, and false if it may be erased. */
 static bool keeps_member(const struct format *format, const struct label *label)
 {
-	const char *difference = format->differs(format, label);
 	bool force = format->args->option[OPT_FORCE];
+	const char *difference;
 
+	/* If it is this log's own disk, the module refuses it, and says to upgrade. */
+	if (label->later && is_registered(format->args->log, label))
+		return true;
+	if (label->later && !force)
+		die_occupied(&format->disk, "a log that needs a newer paxlog");
+	if (label->later)
+		return false;
+
+	difference = format->differs(format, label);
 	if (format->supersedes && format->supersedes(format, label))
 		return false;
 	if (force)

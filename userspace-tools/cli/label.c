@@ -29,12 +29,17 @@ static void decode(struct label *label, const struct paxlog_super *super)
 
 	memcpy(label->cluster_id, super->cluster_id, sizeof(label->cluster_id));
 	label->id = le64_to_cpu(super->id);
+	snprintf(label->name, sizeof(label->name), "%.*s", PAXLOG_NAME_SIZE - 1, super->name);
+	label->later = le32_to_cpu(super->format) != PAXLOG_FORMAT;
+	if (label->later)
+		return;
 	label->serial = le32_to_cpu(super->serial);
 	label->election = le32_to_cpu(super->election);
-	snprintf(label->name, sizeof(label->name), "%.*s", PAXLOG_NAME_SIZE - 1, super->name);
 	memcpy(label->address.ip, addr->ip, sizeof(addr->ip));
 	label->address.port = le16_to_cpu(addr->port);
-	label->has_peers = super->contacts[1].contact.id;
+	for (size_t i = 1; i < ARRAY_SIZE(super->contacts); i++)
+		if (super->contacts[i].contact.id)
+			label->has_peers = true;
 	label->retired = super->retired;
 }
 

@@ -16,9 +16,10 @@ enum label_kind {
 struct label {
 	uint8_t cluster_id[PAXLOG_CLUSTER_ID_SIZE];
 	uint64_t id;
+	char name[PAXLOG_NAME_SIZE];
+	bool later; /* of a later format, so nothing below is known */
 	uint32_t serial;
 	uint32_t election;
-	char name[PAXLOG_NAME_SIZE];
 	struct address address;
 	bool has_peers;
 	bool retired; /* the member was removed or replaced, and knows it */
