@@ -5,6 +5,7 @@
 
 #include "base/types.h"
 
+/* These numbers go on the wire, so only add at the end. */
 enum paxlog_msg_type {
 	PAXLOG_MSG_PING = 1,
 	PAXLOG_MSG_PONG,
@@ -86,7 +87,7 @@ struct paxlog_msg {
 
 static inline bool paxlog_msg_has_term(enum paxlog_msg_type type)
 {
-	return type >= PAXLOG_MSG_PREVOTE;
+	return type >= PAXLOG_MSG_PREVOTE && type <= PAXLOG_MSG_MARK;
 }
 
 #endif

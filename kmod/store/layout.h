@@ -94,7 +94,7 @@ struct paxlog_super {
 	__le64 archive_blocks;
 
 	struct paxlog_checkpoint_header checkpoint;
-	/* This member first, then the others as last known. */
+	/* This member first, then the others as last known. Any of those may be empty. */
 	struct paxlog_disk_contact contacts[PAXLOG_MEMBERS_MAX + 1];
 } __packed;
 

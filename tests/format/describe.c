@@ -5,7 +5,8 @@
 #include "format.h"
 
 #define SHOW(object, field) show(#field, (object)->field)
-#define SHOW_LE(object, field) show(#field, little_endian(&(object)->field, sizeof((object)->field)))
+#define SHOW_LE(object, field) \
+	show(#field, little_endian(&(object)->field, sizeof((object)->field)))
 #define SHOW_HEX(object, field) describe_hex(#field, (object)->field, sizeof((object)->field))
 
 static u64 little_endian(const void *data, size_t size)
@@ -164,7 +165,9 @@ static void describe_super(const struct paxlog_super *super)
 	SHOW_LE(super, checkpoint_blocks);
 	SHOW_LE(super, journal_blocks);
 	SHOW_LE(super, archive_blocks);
-	for (int i = 0; i <= PAXLOG_MEMBERS_MAX && super->contacts[i].contact.id; i++) {
+	for (int i = 0; i <= PAXLOG_MEMBERS_MAX; i++) {
+		if (!super->contacts[i].contact.id)
+			continue;
 		printf("\n contact:");
 		SHOW_LE(&super->contacts[i].contact, id);
 		SHOW_HEX(&super->contacts[i].contact, addr.ip);

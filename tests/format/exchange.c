@@ -147,7 +147,8 @@ void exchange_record(struct list_head *packets)
 	for (int i = 0; i < 4; i++)
 		add_distinct(&distinct, PAXLOG_MSG_JOIN, 900);
 	for (int lane = 0; lane < PAXLOG_LANES; lane++) {
-		FILE *dialler = file_create(files[lane][0]), *listener = file_create(files[lane][1]);
+		FILE *dialler = file_create(files[lane][0]),
+		     *listener = file_create(files[lane][1]);
 		struct handshake h;
 
 		shake_hands(&h, lane);
@@ -187,8 +188,10 @@ void exchange_replay(void)
 		struct handshake h;
 
 		shake_hands(&h, lane);
-		replay(files[lane][0], &h.hello, sizeof(h.hello), lane, &h.listener.session.receive);
-		replay(files[lane][1], &h.answer, sizeof(h.answer), lane, &h.dialler.session.receive);
+		replay(files[lane][0], &h.hello, sizeof(h.hello), lane,
+		       &h.listener.session.receive);
+		replay(files[lane][1], &h.answer, sizeof(h.answer), lane,
+		       &h.dialler.session.receive);
 	}
 }
 

@@ -9,9 +9,9 @@
 #include "replica/internal.h"
 #include "tests/fuzz/host.h"
 
-#define require(condition)                                                            \
-	do {                                                                          \
-		if (!(condition))                                                     \
+#define require(condition)                                                             \
+	do {                                                                           \
+		if (!(condition))                                                      \
 			errx(1, "%s:%d: expected %s", __FILE__, __LINE__, #condition); \
 	} while (0)
 

@@ -5,7 +5,10 @@
 #include "paxlog_netlink.h"
 #include "wire/noise_hello.h"
 
-#define NAMED(name) { #name, PAXLOG_##name }
+#define NAMED(name)                  \
+	{                            \
+#name, PAXLOG_##name \
+	}
 #define SHOW(value) printf("%s %llu\n", #value, (unsigned long long)(value))
 
 /* clang-format off */
@@ -56,7 +59,8 @@ static const struct {
 /* clang-format on */
 
 /* A superblock holds only these four sizes, and all else must follow from them as it did. */
-static void print_layout(u32 tail_max, u32 checkpoint_blocks, u32 journal_blocks, u64 archive_blocks)
+static void print_layout(u32 tail_max, u32 checkpoint_blocks, u32 journal_blocks,
+			 u64 archive_blocks)
 {
 	struct paxlog_super super = {
 		.entry_max = cpu_to_le32(PAXLOG_ENTRY_MAX),
@@ -88,6 +92,7 @@ void numbers_print(void)
 	SHOW(paxlog_bundle_max(PAXLOG_ENTRY_MAX));
 	SHOW(paxlog_window(PAXLOG_ENTRY_MAX));
 	SHOW(paxlog_waypoints_max(&machine));
+	SHOW(offsetof(struct paxlog_super, election));
 	SHOW(offsetof(struct paxlog_super, retired));
 	SHOW(offsetof(struct paxlog_super, checkpoint.floor_seq));
 	SHOW(offsetof(struct paxlog_super, checkpoint.floor_offset));

@@ -17,7 +17,7 @@ enum {
 	E
 };
 
-#define ask(member, op, expected, type, ...) \
+#define ask(member, op, expected, type, ...)                                                   \
 	member_ask(member, PAXLOG_OP_##op, &(struct type){ __VA_ARGS__ }, sizeof(struct type), \
 		   PAXLOG_##expected)
 
@@ -154,7 +154,8 @@ static void save_and_trim(int member)
 	ticket = begin_snapshot(member);
 	save_piece(member, ticket, snapshot_through, 0, SNAPSHOT_PIECE);
 	append(member, 100);
-	save_piece(member, ticket, snapshot_through, SNAPSHOT_PIECE, SNAPSHOT_SIZE - SNAPSHOT_PIECE);
+	save_piece(member, ticket, snapshot_through, SNAPSHOT_PIECE,
+		   SNAPSHOT_SIZE - SNAPSHOT_PIECE);
 	ask(member, SNAPSHOT_COMMIT, OK, paxlog_op_snapshot_piece, cpu_to_le64(ticket),
 	    cpu_to_le64(SNAPSHOT_SIZE));
 	first_seq = ask(member, TRIM, OK, paxlog_op_trim, cpu_to_le64(first.seq),
@@ -164,7 +165,8 @@ static void save_and_trim(int member)
 
 static struct paxlog_addr address_of(int member)
 {
-	return (struct paxlog_addr){ { [10] = 0xff, 0xff, 127, 0, 0, 1 }, cpu_to_le16(7701 + member) };
+	return (struct paxlog_addr){ { [10] = 0xff, 0xff, 127, 0, 0, 1 },
+				     cpu_to_le16(7701 + member) };
 }
 
 static u64 id_of(int member)
@@ -230,10 +232,25 @@ static void suffer_damage(void)
 	append(A, 21);
 	memset(members[B]->disk + block * PAXLOG_BLOCK_SIZE, 0, PAXLOG_BLOCK_SIZE);
 	member_link(A, false);
-	restart(B);
+	member_event(B, EVENT_RESTART, 0, NULL, 0);
+	member_event(B, EVENT_WAIT | EVENT_MORE, 100, NULL, 0);
+	member_link(B, true);
 	cluster_wait(100);
 	member_link(A, true);
 	cluster_wait(1000);
+}
+
+/* A follower probes the lane before it sends the request again. */
+static void lose_a_request(void)
+{
+	int follower = paxlog_leading(members[B]->replica) ? A : B;
+	u8 body[64];
+
+	member_event(follower, EVENT_REQUEST, PAXLOG_OP_APPEND, body,
+		     put_entry(body, next_seq++, 26));
+	INIT_LIST_HEAD(&members[follower]->sent);
+	cluster_wait(1000);
+	require(members[follower]->view.next.seq == next_seq);
 }
 
 /* c is behind when it stands, so it fetches. */
@@ -257,6 +274,7 @@ static void change_leaders(void)
 	set(PAXLOG_SETTING_PREFERRED, 1);
 	cluster_wait(2000);
 	require(paxlog_leading(members[A]->replica));
+	member_ask(B, PAXLOG_OP_BARRIER, "", 1, PAXLOG_OK);
 }
 
 static void swap_voter_for_witness(void)
@@ -308,7 +326,7 @@ static void fill_journal(void)
 	set(PAXLOG_SETTING_ELECTION_MS, 900);
 	set(PAXLOG_SETTING_HEARTBEAT_MS, 100);
 	set(PAXLOG_SETTING_TIMEOUT_MS, 60000);
-	set(PAXLOG_SETTING_CAPACITY, 2 << 20);
+	set(PAXLOG_SETTING_CAPACITY, 1536 << 10);
 	set(PAXLOG_SETTING_RETAIN_BYTES, 1 << 20);
 	set(PAXLOG_SETTING_RETAIN_MS, 36500 * DAY_MS);
 	set(PAXLOG_SETTING_LEASE_MS, 3000);
@@ -372,14 +390,16 @@ static void use_locks_and_fences(void)
 
 static void be_refused(void)
 {
-	struct paxlog_op_condition last = { cpu_to_le64(PAXLOG_IF_LAST), cpu_to_le64(next_seq - 1) };
+	struct paxlog_op_condition last = { cpu_to_le64(PAXLOG_IF_LAST),
+					    cpu_to_le64(next_seq - 1) };
 
 	append_if(A, last, PAXLOG_OK);
 	append_if(A, last, PAXLOG_CONDITION);
 	append_if(A, producer(1, 2), PAXLOG_UNCHANGED);
 	append_if(A, producer(1, 4), PAXLOG_PRODUCER_GAP);
 	ask(A, SET, BAD_SETTING, paxlog_op_set, cpu_to_le64(301), PAXLOG_SETTING_HEARTBEAT_MS);
-	ask(A, SET, CAPACITY_TOO_LARGE, paxlog_op_set, cpu_to_le64(3 << 20), PAXLOG_SETTING_CAPACITY);
+	ask(A, SET, CAPACITY_TOO_LARGE, paxlog_op_set, cpu_to_le64(3 << 20),
+	    PAXLOG_SETTING_CAPACITY);
 	ask(A, RESTORE, NOT_EMPTY, paxlog_op_restore, cpu_to_le64(5000));
 	ask(A, TRIM, PAST_END, paxlog_op_trim, cpu_to_le64(next_seq + 1));
 	ask(A, TRIM, PAST_SNAPSHOT, paxlog_op_trim, cpu_to_le64(next_seq));
@@ -425,6 +445,7 @@ void record(void)
 	cluster_tap = sample;
 	found();
 	suffer_damage();
+	lose_a_request();
 	change_leaders();
 	swap_voter_for_witness();
 	fill_journal();

@@ -40,6 +40,15 @@ backup_restores()
 	assert_equal "$(at b get | grep -v prefer)" "$(at r get | grep -v prefer)"
 }
 
+# The founder's own slot leaves the first of its peers' addresses empty.
+founder_is_known_to_have_peers()
+{
+	put "$FIXTURES/clean.img" /dev/vda
+	at a join /dev/vda </dev/null
+	assert_equal new "$(at a read | tail -n 1)"
+	at a down --forget
+}
+
 # The version, the election, and the last setting.
 later_backup_is_refused()
 {
@@ -65,9 +74,25 @@ later_disk_is_refused()
 	cmp -n 16M later.img /dev/vda
 }
 
+# Where format 1 says that a member is retired, which lets a token erase it, this one has other data.
+later_disk_is_not_formatted()
+{
+	"$FORMAT" alter later.img 200
+	dd if=later.img of=later.img bs=4K skip=24 count=1 conv=notrunc status=none
+	put later.img /dev/vda
+	refuses 1 "needs a newer paxlog" at e join /dev/vda <"$FIXTURES/token"
+	refuses 1 "needs a newer paxlog" at e init /dev/vda --address 127.0.0.1:7712
+	refuses 1 "needs a newer paxlog" at a init /dev/vda --address 127.0.0.1:7712 --force
+	cmp -n 16M later.img /dev/vda
+	at e init /dev/vda --address 127.0.0.1:7712 --size 16M --force
+	assert_equal 1 "$(at e append first)"
+}
+
 check "a crashed member and a witness open, hold everything and append" images_open_and_append
+check "a founder's clean disk rejoins with no token" founder_is_known_to_have_peers
 check "the backup restores entries, numbers, snapshot and settings" backup_restores
 check "a later backup is refused, and changes no disk" later_backup_is_refused
 check "a later disk is refused untouched, with the reason" later_disk_is_refused
+check "init and join erase a later disk only by force" later_disk_is_not_formatted
 check "the logs go down and the module unloads" unload
 finish
