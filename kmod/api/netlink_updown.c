@@ -271,7 +271,8 @@ int paxlog_netlink_up(struct paxlog_command *command)
 		return paxlog_command_refuse(command, PTR_ERR(log), why);
 	command->log = log;
 	err = start(command);
-	if (err)
+	/* It may have run for long enough to be armed. */
+	if (err && !paxlog_instance_try_stop(log, true))
 		take_down(log, paxlog_command_timeout(command));
 	return err;
 }
@@ -307,7 +308,7 @@ int paxlog_netlink_down(struct paxlog_command *command)
 		command->unchanged = true;
 		return 0;
 	}
-	if (!force && !paxlog_node_objection(&command->log->node, false))
+	if (!force && !paxlog_warden_busy(&command->log->node))
 		hand_over(command);
 	objection = paxlog_instance_try_stop(command->log, force);
 	if (objection)

@@ -38,14 +38,14 @@ static int take_cgroup(struct paxlog_victim *victim, int kill_fd)
 	if (IS_ERR(cgroup))
 		return PTR_ERR(cgroup);
 	victim->cgroup = cgroup;
-	/* A threaded cgroup holds parts of processes, and cannot be killed. */
-	return cgroup->dom_cgrp == cgroup ? 0 : -EBADF;
+	return 0;
 }
 
 int paxlog_victim_init(struct paxlog_victim *victim, int kill_fd)
 {
 	victim->pid = get_pid(task_tgid(current));
 	victim->cred = get_current_cred();
+	victim->exec_id = current->self_exec_id;
 	return kill_fd == -1 ? 0 : take_cgroup(victim, kill_fd);
 }
 
@@ -57,12 +57,25 @@ void paxlog_victim_release(struct paxlog_victim *victim)
 	put_cred(victim->cred);
 }
 
-/* As kill(2) would judge it: the process may since have become another user's. */
-static bool may_signal(const struct cred *cred, const struct cred *target)
+static bool may_kill_in(const struct cred *cred, const struct user_namespace *ns)
 {
-	return uid_eq(cred->euid, target->suid) || uid_eq(cred->euid, target->uid) ||
+	while (ns && ns != cred->user_ns)
+		ns = ns->parent;
+	return ns && cap_raised(cred->cap_effective, CAP_KILL);
+}
+
+/*
+ * The program that took the lock asked for this, whoever it has become. One that it has since
+ * executed, which may be set-user-ID, is signalled only if the taker could have done so.
+ */
+static bool may_signal(const struct paxlog_victim *victim, struct task_struct *task)
+{
+	const struct cred *cred = victim->cred, *target = __task_cred(task);
+
+	return READ_ONCE(task->self_exec_id) == victim->exec_id ||
+	       uid_eq(cred->euid, target->suid) || uid_eq(cred->euid, target->uid) ||
 	       uid_eq(cred->uid, target->suid) || uid_eq(cred->uid, target->uid) ||
-	       (cred->user_ns == &init_user_ns && cap_raised(cred->cap_effective, CAP_KILL));
+	       may_kill_in(cred, target->user_ns);
 }
 
 static void signal_process(const struct paxlog_victim *victim, int signal)
@@ -71,8 +84,11 @@ static void signal_process(const struct paxlog_victim *victim, int signal)
 
 	rcu_read_lock();
 	task = pid_task(victim->pid, PIDTYPE_TGID);
-	if (task && may_signal(victim->cred, __task_cred(task)))
+	if (task && may_signal(victim, task))
 		kill_pid(victim->pid, signal, 1);
+	else if (task)
+		pr_crit_ratelimited("process %d loses a lock, and now belongs to another user\n",
+				    pid_nr(victim->pid));
 	rcu_read_unlock();
 }
 
@@ -111,7 +127,7 @@ static bool is_condemned(struct task_struct *task, const struct rb_root *condemn
 {
 	struct cgroup *cgroup;
 
-	for (cgroup = task_dfl_cgroup(task)->dom_cgrp; cgroup; cgroup = cgroup_parent(cgroup))
+	for (cgroup = task_dfl_cgroup(task); cgroup; cgroup = cgroup_parent(cgroup))
 		if (rb_find(cgroup, condemned, compare))
 			return true;
 	return false;

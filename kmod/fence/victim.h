@@ -13,6 +13,7 @@
 struct paxlog_victim {
 	struct pid *pid;
 	const struct cred *cred;
+	u64 exec_id;
 	struct cgroup *cgroup;
 	struct rb_node node; /* among the condemned, by @cgroup */
 };

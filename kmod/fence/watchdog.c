@@ -67,6 +67,12 @@ int paxlog_watchdog_feed(struct file *file)
 	return call(file, WDIOC_KEEPALIVE, NULL);
 }
 
+/* The watchdog core looks for the driver before it looks at the command, of which 0 is none. */
+bool paxlog_watchdog_has_gone(struct file *file)
+{
+	return call(file, 0, NULL) == -ENODEV;
+}
+
 int paxlog_watchdog_stop(struct file *file, int __user *scratch)
 {
 	int err = put_user(WDIOS_DISABLECARD, scratch) ?: call(file, WDIOC_SETOPTIONS, scratch);

@@ -17,8 +17,9 @@ bool paxlog_watchdog_is_at(struct file *file, const char *path);
 int paxlog_watchdog_timeout(struct file *file, int __user *scratch);
 /* One that cannot be set so short still fences, only more slowly. */
 void paxlog_watchdog_set_timeout(struct file *file, int seconds, int __user *scratch);
-/* Fails with -ENODEV once its driver has let go of it. */
 int paxlog_watchdog_feed(struct file *file);
+/* Whether its driver has let go of it, which may have stopped it. */
+bool paxlog_watchdog_has_gone(struct file *file);
 /* Fails with nowayout. Closing one that has not been stopped resets the machine. */
 int paxlog_watchdog_stop(struct file *file, int __user *scratch);
 

@@ -3,6 +3,7 @@
 #include <linux/file.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
+#include <linux/reboot.h>
 
 #include "fence/watchdog.h"
 #include "node/arm.h"
@@ -25,6 +26,7 @@ static int set_wanted(struct paxlog_node *node, void *watchdog_ms)
 static int feed(void *data)
 {
 	struct paxlog_node *node = data;
+	struct file *watchdog = node->warden.watchdog;
 	bool starved = false, gone = false;
 	u32 none = 0;
 
@@ -35,11 +37,17 @@ static int feed(void *data)
 		if (starves && !starved)
 			pr_emerg("the lease has ended: the watchdog will reset this machine\n");
 		starved = starves;
-		if (!starves && !gone && paxlog_watchdog_feed(node->warden.watchdog) == -ENODEV) {
-			pr_crit("the watchdog has gone, so this machine can no longer be fenced\n");
-			paxlog_node_call(node, set_wanted, &none);
+		if (!gone && paxlog_watchdog_has_gone(watchdog)) {
+			pr_crit("the watchdog has gone, so this machine is being disarmed\n");
 			gone = true;
+			if (!starves)
+				paxlog_node_call(node, set_wanted, &none);
 		}
+		/* The others did not learn in time that it has gone, and will count on a reset. */
+		if (starves && gone)
+			emergency_restart();
+		if (!starves)
+			paxlog_watchdog_feed(watchdog);
 		set_current_state(TASK_IDLE);
 		if (!kthread_should_stop())
 			schedule_hrtimeout(&pause, HRTIMER_MODE_REL);

@@ -13,14 +13,13 @@
 
 /* Up to here the slab allocator does the same. */
 #define SLAB_BYTES_MAX SZ_8K
-#define CLASSES 8
-/* A spare would hide a use after free. */
-#define SPARE_BYTES_MAX (IS_ENABLED(CONFIG_KASAN) ? 0 : 12 * SZ_1M)
+#define TIERS 8
+#define SPARE_BYTES_MAX (12 * SZ_1M)
 #define SPARE_LIFE HZ
 
 struct buffer {
 	struct buffer *next; /* among the spares */
-	unsigned int class; /* CLASSES if it is not to be kept */
+	unsigned int tier; /* TIERS if it is not to be kept */
 	u8 data[] __aligned(8);
 };
 
@@ -29,33 +28,33 @@ static void drop_spares(struct work_struct *work);
 static DECLARE_DELAYED_WORK(drop_work, drop_spares);
 /* Guards @spares and @spare_bytes. */
 static DEFINE_SPINLOCK(spares_lock);
-static struct buffer *spares[CLASSES];
+static struct buffer *spares[TIERS];
 static size_t spare_bytes;
 
-/* Payloads tend to be powers of two, so each class has room for one and its headers. */
-static size_t class_bytes(unsigned int class)
+/* Payloads tend to be powers of two, so each tier has room for one and its headers. */
+static size_t tier_bytes(unsigned int tier)
 {
-	return PAGE_ALIGN((size_t)(SLAB_BYTES_MAX + SLAB_BYTES_MAX / 8) << class);
+	return PAGE_ALIGN((size_t)(SLAB_BYTES_MAX + SLAB_BYTES_MAX / 8) << tier);
 }
 
-static unsigned int class_of(size_t bytes)
+static unsigned int tier_of(size_t bytes)
 {
-	unsigned int class = bytes <= SLAB_BYTES_MAX ? CLASSES : 0;
+	unsigned int tier = bytes <= SLAB_BYTES_MAX ? TIERS : 0;
 
-	while (class < CLASSES && class_bytes(class) < bytes)
-		class ++;
-	return class;
+	while (tier < TIERS && tier_bytes(tier) < bytes)
+		tier++;
+	return tier;
 }
 
-static struct buffer *take_spare(unsigned int class)
+static struct buffer *take_spare(unsigned int tier)
 {
 	struct buffer *buffer;
 
 	spin_lock(&spares_lock);
-	buffer = spares[class];
+	buffer = spares[tier];
 	if (buffer) {
-		spares[class] = buffer->next;
-		spare_bytes -= class_bytes(class);
+		spares[tier] = buffer->next;
+		spare_bytes -= tier_bytes(tier);
 	}
 	spin_unlock(&spares_lock);
 	return buffer;
@@ -63,14 +62,17 @@ static struct buffer *take_spare(unsigned int class)
 
 static bool keep_spare(struct buffer *buffer)
 {
-	size_t bytes = class_bytes(buffer->class);
+	size_t bytes = tier_bytes(buffer->tier);
 	bool fits;
 
+	/* A spare would hide a use after free, and keeps its bytes. */
+	if (IS_ENABLED(CONFIG_KASAN) || want_init_on_free())
+		return false;
 	spin_lock(&spares_lock);
 	fits = spare_bytes + bytes <= SPARE_BYTES_MAX;
 	if (fits) {
-		buffer->next = spares[buffer->class];
-		spares[buffer->class] = buffer;
+		buffer->next = spares[buffer->tier];
+		spares[buffer->tier] = buffer;
 		spare_bytes += bytes;
 	}
 	spin_unlock(&spares_lock);
@@ -83,25 +85,25 @@ static void drop_spares(struct work_struct *work)
 {
 	struct buffer *buffer;
 
-	for (unsigned int class = 0; class < CLASSES; class ++)
-		while ((buffer = take_spare(class)))
+	for (unsigned int tier = 0; tier < TIERS; tier++)
+		while ((buffer = take_spare(tier)))
 			vfree(buffer);
 }
 
 void *paxlog_buffer_alloc(size_t size)
 {
 	size_t bytes = struct_size((struct buffer *)NULL, data, size);
-	unsigned int class = class_of(bytes);
+	unsigned int tier = tier_of(bytes);
 	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
 	struct buffer *buffer;
 
-	if (class == CLASSES)
+	if (tier == TIERS)
 		buffer = kvmalloc(bytes, gfp);
 	else
-		buffer = take_spare(class) ?: __vmalloc(class_bytes(class), gfp);
+		buffer = take_spare(tier) ?: __vmalloc(tier_bytes(tier), gfp);
 	if (!buffer)
 		return NULL;
-	buffer->class = class;
+	buffer->tier = tier;
 	return buffer->data;
 }
 
@@ -112,7 +114,7 @@ void paxlog_buffer_free(void *data)
 	if (!data)
 		return;
 	buffer = data - offsetof(struct buffer, data);
-	if (buffer->class == CLASSES || !keep_spare(buffer))
+	if (buffer->tier == TIERS || !keep_spare(buffer))
 		kvfree(buffer);
 }
 

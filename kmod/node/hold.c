@@ -64,11 +64,11 @@ static void refuse(struct paxlog_hold *hold, enum paxlog_result result)
 	paxlog_hold_changed(&hold->node->host, &hold->lock);
 }
 
-static void deliver_lock(struct paxlog_node *node, struct paxlog_hold *hold)
+static void deliver_lock(struct paxlog_node *node, struct paxlog_hold *hold, bool closed)
 {
 	int err;
 
-	if (READ_ONCE(node->closed)) {
+	if (closed) {
 		refuse(hold, PAXLOG_DOWN);
 		return;
 	}
@@ -79,12 +79,12 @@ static void deliver_lock(struct paxlog_node *node, struct paxlog_hold *hold)
 		paxlog_replica_lock(node->replica, &hold->lock);
 }
 
-static void deliver_unlock(struct paxlog_node *node, struct paxlog_hold *hold)
+static void deliver_unlock(struct paxlog_node *node, struct paxlog_hold *hold, bool closed)
 {
 	if (hold->lock.state == PAXLOG_LOCK_DONE)
 		return;
 	/* A replica that has been closed never lets go by itself, nor looks at the lock again. */
-	if (READ_ONCE(node->closed))
+	if (closed)
 		refuse(hold, PAXLOG_DOWN);
 	else
 		paxlog_replica_unlock(node->replica, &hold->lock);
@@ -93,6 +93,8 @@ static void deliver_unlock(struct paxlog_node *node, struct paxlog_hold *hold)
 void paxlog_holds_deliver(struct paxlog_node *node)
 {
 	struct paxlog_warden *warden = &node->warden;
+	/* Once, or a hold that the replica has just been given could be freed under it. */
+	bool closed = READ_ONCE(node->closed);
 	struct paxlog_hold *hold, *next;
 	LIST_HEAD(asking);
 	LIST_HEAD(leaving);
@@ -106,9 +108,9 @@ void paxlog_holds_deliver(struct paxlog_node *node)
 	spin_unlock(&warden->lock);
 
 	list_for_each_entry_safe(hold, next, &asking, asking)
-		deliver_lock(node, hold);
+		deliver_lock(node, hold, closed);
 	list_for_each_entry_safe(hold, next, &leaving, leaving) {
-		deliver_unlock(node, hold);
+		deliver_unlock(node, hold, closed);
 		paxlog_hold_put(hold);
 	}
 }
@@ -133,7 +135,7 @@ static bool post(struct paxlog_hold *hold, struct list_head *link, struct list_h
 void paxlog_hold_unlock(struct paxlog_hold *hold)
 {
 	if (!post(hold, &hold->leaving, &hold->node->warden.leaving))
-		deliver_unlock(hold->node, hold);
+		deliver_unlock(hold->node, hold, true);
 }
 
 static enum paxlog_lock_state state_of(const struct paxlog_hold *hold)

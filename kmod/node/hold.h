@@ -20,8 +20,9 @@ void paxlog_hold_put(struct paxlog_hold *hold);
 /* For the worker, each round: passes new locks and unlocks to the replica. */
 void paxlog_holds_deliver(struct paxlog_node *node);
 
-/* For the warden. Neither sleeps. */
+/* For the warden. Does not sleep. */
 void paxlog_hold_unlock(struct paxlog_hold *hold);
+/* The replica's callback. */
 void paxlog_hold_changed(struct paxlog_host *host, struct paxlog_lock *lock);
 
 #endif

@@ -130,22 +130,18 @@ void paxlog_node_stop(struct paxlog_node *node)
 	paxlog_node_call(node, stop_replica, NULL);
 }
 
-const char *paxlog_node_objection(struct paxlog_node *node, bool force)
-{
-	if (READ_ONCE(node->warden.watchdog))
-		return "its watchdog would reset this machine; disarm it first";
-	if (!force && paxlog_warden_busy(node))
-		return "locks are held here; end their holders, or force it to kill them";
-	return NULL;
-}
-
 const char *paxlog_node_try_stop(struct paxlog_node *node, bool force)
 {
-	const char *objection;
+	const char *objection = NULL;
 
-	mutex_lock(&node->warden.arm_lock);
-	objection = paxlog_node_objection(node, force);
-	if (!objection)
+	/* A disarm holds this for as long as it waits for a quorum. */
+	if (!mutex_trylock(&node->warden.arm_lock))
+		return "its watchdog is being armed or disarmed; try again afterwards";
+	if (node->warden.watchdog)
+		objection = "its watchdog would reset this machine; disarm it first";
+	else if (!paxlog_warden_seal(node, force))
+		objection = "locks are held here; end their holders, or force it to kill them";
+	else
 		paxlog_node_stop(node);
 	mutex_unlock(&node->warden.arm_lock);
 	return objection;

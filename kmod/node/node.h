@@ -131,9 +131,7 @@ int paxlog_node_wait_listening(struct paxlog_node *node, char text[PAXLOG_NET_TE
 int paxlog_node_wait_phase(struct paxlog_node *node, enum paxlog_phase phase, long timeout);
 /* Any number of times. */
 void paxlog_node_stop(struct paxlog_node *node);
-/* Why it must not be stopped, or NULL. With @force, locks are no reason: their holders die. */
-const char *paxlog_node_objection(struct paxlog_node *node, bool force);
-/* Stops it unless there is an objection, which it returns. */
+/* Stops it, or returns why not. With @force, locks are no reason: their holders die. */
 const char *paxlog_node_try_stop(struct paxlog_node *node, bool force);
 /* Returns 0, -ETIME or -EINTR. A healthy disk is waited for even after a fatal signal. */
 int paxlog_node_wait_stopped(struct paxlog_node *node, long timeout);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/delay.h>
 #include <linux/kthread.h>
+#include <uapi/linux/sched/types.h>
 
 #include "node/hold.h"
 #include "node/node.h"
@@ -173,8 +174,8 @@ static int admit_locked(struct paxlog_warden *warden, struct paxlog_hold *hold)
 {
 	int err = paxlog_node_error(hold->node);
 
-	if (err)
-		return err;
+	if (err || warden->sealed)
+		return err ?: -ENODEV;
 	if (paxlog_wardens_sleeping())
 		return -EBUSY;
 	if (hold->state != PAXLOG_LOCK_HELD || in_danger(warden))
@@ -255,8 +256,25 @@ bool paxlog_warden_busy(struct paxlog_node *node)
 	return busy;
 }
 
+bool paxlog_warden_seal(struct paxlog_node *node, bool force)
+{
+	struct paxlog_warden *warden = &node->warden;
+	bool sealed;
+
+	spin_lock(&warden->lock);
+	warden->sealed |= force || !warden->holds;
+	sealed = warden->sealed;
+	spin_unlock(&warden->lock);
+	return sealed;
+}
+
 int paxlog_warden_open(struct paxlog_node *node)
 {
+	/* Not sched_set_fifo(): a holder that spins at a higher priority would outlive its lock. */
+	const struct sched_attr highest = {
+		.sched_policy = SCHED_FIFO,
+		.sched_priority = MAX_RT_PRIO - 1,
+	};
 	struct paxlog_warden *warden = &node->warden;
 
 	node->host.lock = paxlog_hold_changed;
@@ -274,7 +292,7 @@ int paxlog_warden_open(struct paxlog_node *node)
 	warden->thread = kthread_run(watch, warden, "paxlog-warden");
 	if (IS_ERR(warden->thread))
 		return PTR_ERR(warden->thread);
-	sched_set_fifo(warden->thread);
+	sched_setattr_nocheck(warden->thread, &highest);
 	return 0;
 }
 

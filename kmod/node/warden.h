@@ -63,6 +63,7 @@ struct paxlog_warden {
 	struct list_head doomed; /* for the thread to kill */
 	unsigned int holds; /* safe, warned, doomed or dying */
 	bool idle; /* the thread sleeps until there is one */
+	bool sealed; /* admits no more */
 	bool shut;
 
 	struct mutex arm_lock; /* the rest; also orders arming against stopping the node */
@@ -75,6 +76,8 @@ int paxlog_warden_open(struct paxlog_node *node);
 void paxlog_warden_close(struct paxlog_node *node);
 /* Whether anything is held, or the watchdog runs. */
 bool paxlog_warden_busy(struct paxlog_node *node);
+/* Admits no hold from now on. Without @force it returns false instead, if one is held. */
+bool paxlog_warden_seal(struct paxlog_node *node, bool force);
 /* Whether the watchdog must be left to fire. */
 bool paxlog_warden_starves(struct paxlog_node *node);
 

@@ -38,12 +38,14 @@ static struct paxlog_node *node_of(struct paxlog_host *host)
 
 /*
  * A short round runs on the processor that has its event, since waking another would take longer
- * than the round. Long ones, and those that a real-time task would hold up, go where there is room.
+ * than the round. Long ones go where there is room. So do those that a real-time task would hold up,
+ * and all while a lease is at stake, since such a task can arrive at any moment.
  */
 static void queue_round(struct paxlog_node *node)
 {
 	bool far = READ_ONCE(node->busy) || node->phase != PAXLOG_PHASE_RUNNING ||
-		   rt_prio(current->prio);
+		   rt_prio(current->prio) || READ_ONCE(node->warden.holds) ||
+		   READ_ONCE(node->warden.watchdog);
 
 	queue_work(far ? node->far_workqueue : node->near_workqueue, &node->work);
 }

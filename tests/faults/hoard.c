@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: hoard PREFIX COUNT 3>DEVICE
+ * usage: hoard PREFIX COUNT [UID] 3>DEVICE
  *
  * Takes up to COUNT locks from many threads, prints "TAKEN MILLISECONDS ERROR", and keeps them
- * until it is killed.
+ * until it is killed. Given a UID, it becomes that user once it has them.
  */
 #include <err.h>
 #include <pthread.h>
@@ -57,14 +57,16 @@ int main(int argc, char **argv)
 	long began_ms = now_ms();
 	int started;
 
-	if (argc != 3)
-		errx(2, "usage: hoard PREFIX COUNT 3>DEVICE");
+	if (argc != 3 && argc != 4)
+		errx(2, "usage: hoard PREFIX COUNT [UID] 3>DEVICE");
 	prefix = argv[1];
 	count = atoi(argv[2]);
 	for (started = 0; started < THREADS_MAX && started * LOCKS_A_THREAD < count; started++)
 		must(-pthread_create(&threads[started], NULL, take_locks, NULL), "start a thread");
 	while (started--)
 		pthread_join(threads[started], NULL);
+	if (argc == 4 && setuid(atoi(argv[3])))
+		err(1, "cannot become user %s", argv[3]);
 	printf("%d %ld %s\n", taken, now_ms() - began_ms, error ? strerrorname_np(error) : "none");
 	fflush(stdout);
 	for (;;)

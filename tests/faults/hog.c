@@ -45,7 +45,7 @@ static _Noreturn void pulse(void)
 	signal(SIGTERM, SIG_IGN);
 	for (; unlink("/run/spin"); usleep(PULSE_US))
 		puts("pulse");
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 10 }))
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 98 }))
 		err(1, "cannot become a real-time task");
 	for (;; spin_us(PULSE_US))
 		puts("pulse");

@@ -166,6 +166,40 @@ user_namespace_is_no_way_round_the_share()
 	wait_for 60 locks_show a 'length == 0'
 }
 
+holder_that_drops_its_privileges_is_killed()
+{
+	local pid status=0
+
+	setpriv --bounding-set -kill env --ignore-signal=TERM hoard dropped 1 65534 \
+		3>/dev/paxlog-a >/run/hoard-dropped &
+	pid=$!
+	await_hoard dropped
+	node_cut a
+	lock b -w 60 dropped-0 true
+	node_heal a
+	kill -USR1 "$pid" 2>/dev/null || true
+	wait "$pid" || status=$?
+	assert_equal $((128 + 9)) "$status"
+	wait_for 60 lock a x true
+}
+
+threaded_cgroup_is_killed()
+{
+	local parent=/sys/fs/cgroup/command/threads pid
+
+	mkdir "$parent"
+	hold b x
+	echo $BASHPID >"$parent/cgroup.procs"
+	paxlog -L a lock x -c ': >/run/threaded; exec sleep 1000' &
+	pid=$!
+	wait_for 60 locks_show b 'length == 2'
+	echo threaded >"$(find "$parent" -mindepth 2 -name cgroup.type)"
+	release x
+	wait_for 60 test -e /run/threaded
+	kill -KILL "$pid"
+	lock b -w 60 x true
+}
+
 # Opening this device is the first step of hibernating.
 nothing_is_taken_on_the_way_to_sleep()
 {
@@ -264,6 +298,8 @@ check "signals reach the command" signals_reach_the_command
 check "a killed holder's nested cgroups are removed" no_cgroup_is_left_behind
 check "a command does not start once its lock is lost" command_does_not_start_once_its_lock_is_lost
 check "a user namespace is no way round a user's share" user_namespace_is_no_way_round_the_share
+check "a holder that drops its privileges is still killed" holder_that_drops_its_privileges_is_killed
+check "a cgroup that turns threaded is still killed" threaded_cgroup_is_killed
 check "nothing is locked or armed on the way to sleep" nothing_is_taken_on_the_way_to_sleep
 check "a full log stops no lock" full_log_stops_no_lock
 check "a lock outlasts its leader's stalled disk" lock_outlasts_its_leaders_stalled_disk
