@@ -158,8 +158,8 @@ static void apply_log(void)
 		entry = paxlog_entry_copy(header);
 		require(!paxlog_machine_entry_unknown(entry));
 		require(paxlog_machine_apply(machine, entry, &sink));
-		printf("%llu type=%d", (unsigned long long)++point.index,
-		       paxlog_entry_type(header));
+		point.index++;
+		printf("%llu type=%d", (unsigned long long)point.index, paxlog_entry_type(header));
 		if (paxlog_entry_type(header) == PAXLOG_ENTRY_BUNDLE)
 			printf(" op=%d", entry->data[sizeof(struct paxlog_bundle_header) + 3]);
 		printf(" %08x\n", (u32)xxh64(image, paxlog_machine_save(machine, image), archived));

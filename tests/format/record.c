@@ -111,7 +111,7 @@ static void append_if(int member, struct paxlog_op_condition condition, enum pax
 	next_seq += !expected;
 }
 
-static struct paxlog_op_condition producer(u32 number, u64 seq)
+static struct paxlog_op_condition from_producer(u32 number, u64 seq)
 {
 	struct paxlog_op_condition condition = { .flags = cpu_to_le64(PAXLOG_IF_PRODUCER),
 						 .producer_seq = cpu_to_le64(seq) };
@@ -218,7 +218,7 @@ static void found(void)
 	append(A, 4200);
 	start(B, PAXLOG_DUTY_VOTER);
 	start(C, PAXLOG_DUTY_VOTER);
-	append_if(B, producer(1, 1), PAXLOG_OK);
+	append_if(B, from_producer(1, 1), PAXLOG_OK);
 	save_and_trim(B);
 }
 
@@ -333,8 +333,8 @@ static void fill_journal(void)
 	save_token();
 	save_and_trim(A);
 	append_batch(B, 20, 30, PAXLOG_OK);
-	append_if(A, producer(1, 2), PAXLOG_OK);
-	append_if(B, producer(2, 1), PAXLOG_OK);
+	append_if(A, from_producer(1, 2), PAXLOG_OK);
+	append_if(B, from_producer(2, 1), PAXLOG_OK);
 	lock(A, PAXLOG_CLAIM_SHARED);
 	lock(B, 0);
 	member_event(B, EVENT_ARM, 200, NULL, 0);
@@ -395,8 +395,8 @@ static void be_refused(void)
 
 	append_if(A, last, PAXLOG_OK);
 	append_if(A, last, PAXLOG_CONDITION);
-	append_if(A, producer(1, 2), PAXLOG_UNCHANGED);
-	append_if(A, producer(1, 4), PAXLOG_PRODUCER_GAP);
+	append_if(A, from_producer(1, 2), PAXLOG_UNCHANGED);
+	append_if(A, from_producer(1, 4), PAXLOG_PRODUCER_GAP);
 	ask(A, SET, BAD_SETTING, paxlog_op_set, cpu_to_le64(301), PAXLOG_SETTING_HEARTBEAT_MS);
 	ask(A, SET, CAPACITY_TOO_LARGE, paxlog_op_set, cpu_to_le64(3 << 20),
 	    PAXLOG_SETTING_CAPACITY);
@@ -428,14 +428,14 @@ static void run_out_of_space(void)
 static void forget_producers(void)
 {
 	for (u32 number = 3; number < 1030; number++) {
-		struct paxlog_op_condition condition = producer(number, 1);
+		struct paxlog_op_condition condition = from_producer(number, 1);
 		u8 body[256];
 
 		member_event(A, EVENT_REQUEST | EVENT_MORE, PAXLOG_OP_APPEND_IF, body,
 			     put_conditional(body, &condition));
 	}
 	cluster_wait(100);
-	append_if(A, producer(2, 1), PAXLOG_PRODUCER_FORGOTTEN);
+	append_if(A, from_producer(2, 1), PAXLOG_PRODUCER_FORGOTTEN);
 }
 
 void record(void)
