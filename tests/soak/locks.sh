@@ -69,7 +69,7 @@ every_option_matches_flock()
 		-F -o free true
 		-u busy echo unlocked
 		--unlock -x -n busy true
-		--verbose free echo said
+		--verbose free true
 		--verbose -n busy true
 		--no free true
 		-c true free
