@@ -21,7 +21,7 @@ class Machine(Guest):
     """A guest that really boots."""
 
     def __init__(self, node, disk_bytes):
-        super().__init__(node, disk_bytes, sys.argv[1])
+        super().__init__(node, disk_bytes, sys.argv[1].split())
         for peer in peers(node):
             link_heal(node, peer)
 

@@ -56,10 +56,14 @@ def boot_three_copies(version):
         machine.await_boot()
 
 
+def first_block(page, language):
+    with open(f"{TOP}/{page}") as file:
+        return re.search(rf"^```{language}\n(.*?)^```", file.read(), re.M | re.S)[1]
+
+
 def quick_start():
     """the README's quick start works word for word, and prints what it shows"""
-    with open(f"{TOP}/README.md") as readme:
-        transcript = re.search(r"^```console\n(.*?)^```", readme.read(), re.M | re.S)[1]
+    transcript = first_block("README.md", "console")
     _, *fields = re.split(r"^([abc])# (.*)\n", transcript, flags=re.M)
     for node, command, shown in zip(fields[::3], fields[1::3], fields[2::3]):
         if command.startswith("cat /dev/paxlog"):  # It follows the log until it is stopped.
