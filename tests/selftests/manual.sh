@@ -39,21 +39,27 @@ programs_split_and_merge()
 	makes 300000 dash 'paxlog append <file >/dev/null; :'
 }
 
-manual_has_every_option_and_ioctl()
+manual_is_complete()
 {
 	local word count=0 manual
 
 	manual=$(<"$TOOLS/man/paxlog.8")
-	for word in $(grep -oP '^\t\[OPT_\w+\] = \{ "\K[^"]+' "$TOOLS/cli/verbs.c"); do
+	for word in $(grep -oP '^\t\[OPT_\w+\] = \{ "\K[^"]+' "$TOOLS/cli/verbs.c") \
+		$(paxlog help lock | grep -oP '^ .*? --\K\S+'); do
 		[[ ${manual//\\-/-} == *--$word* ]] || fail "no --$word in paxlog(8)"
 		count=$((count + 1))
 	done
+	paxlog --help | grep -oP '^  \K[a-z]+( [a-z]+)?' >verbs
+	while read -r word; do
+		grep -qP "^\.B[RI]? \"?$word\b" <<<"$manual" || fail "no $word in paxlog(8)"
+		count=$((count + 1))
+	done <verbs
 	manual=$(<"$TOOLS/man/paxlog.4")
 	for word in $(grep -oP '^#define \KPAXLOG_IOC_\w+(?= _IO)' "$TOOLS/../uapi/paxlog.h"); do
 		[[ $manual == *$word* ]] || fail "no $word in paxlog(4)"
 		count=$((count + 1))
 	done
-	((count > 40))
+	((count > 85))
 }
 
 # completes LINE CANDIDATES: as a tab at the end of LINE would.
@@ -87,6 +93,10 @@ bash_completes()
 	completes 'paxlog get hea' heartbeat
 	completes 'paxlog inspect /dev/vdb' /dev/vdb
 	completes 'paxlog append /dev/vdb' ''
+	completes 'paxlog lock --n' '--nonblocking --nb --no-fork'
+	completes 'paxlog lock -w 5 --conflict-exit-code 7 --u' --unlock
+	completes 'paxlog lock -s name --' --command
+	completes 'paxlog lock name ls --' ''
 }
 
 rarer_options_work()
@@ -104,6 +114,7 @@ rarer_options_work()
 	wait_for 10 grep -q '"role":"learner"' events
 	kill $!
 	refuses 1 "log 'default' cannot spare a" paxlog down --check --all
+	refuses 2 "changes nothing" paxlog down --check --disarm
 }
 
 colour_is_for_terminals()
@@ -140,7 +151,7 @@ firewall_rule_shuts_strangers_out()
 
 check "a voter and a learner start" start
 check "programs split and merge entries as paxlog(4) says" programs_split_and_merge
-check "the manual has every option and ioctl" manual_has_every_option_and_ioctl
+check "the manual has every option, verb and ioctl" manual_is_complete
 check "bash completes verbs, options, logs, members, settings and files" bash_completes
 check "the rarer options work" rarer_options_work
 check "colour is for terminals, unless NO_COLOR is set" colour_is_for_terminals

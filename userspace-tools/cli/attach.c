@@ -171,5 +171,5 @@ bool detach(const char *log, bool force)
 			guard_lift(log);
 		request_die(&request, text("take log '%s' down", log));
 	}
-	return !request.attrs.at[PAXLOG_A_UNCHANGED];
+	return request_changed(&request);
 }

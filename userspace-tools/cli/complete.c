@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "complete.h"
+#include "flock.h"
 #include "registry.h"
 #include "state.h"
 #include "verbs.h"
@@ -15,6 +16,7 @@ struct line {
 	const struct verb *verb; /* NULL until those name one */
 	int operand_count;
 	const struct option_spec *pending; /* its value comes next */
+	bool flock_pending; /* or that of one of lock's own */
 };
 
 static void offer(const char *typed, const char *candidate)
@@ -44,11 +46,38 @@ static const char *attached_value(const char *word)
 	return equals ? equals + 1 : NULL;
 }
 
+static bool is_lock(const struct line *line)
+{
+	return line->verb && line->verb->run == verb_lock;
+}
+
+static bool flock_wants_value(const char *word)
+{
+	for (const struct flock_option *option = flock_options; option->name; option++)
+		if (option->value && (!strcmp(word, text("-%c", option->key)) ||
+				      !strcmp(word, text("--%s", option->name))))
+			return true;
+	return false;
+}
+
+/* Lock's options end at its first operand. */
+static void take_lock_word(struct line *line, const char *word)
+{
+	if (line->flock_pending)
+		line->flock_pending = false;
+	else if (*word == '-' && !line->operand_count)
+		line->flock_pending = flock_wants_value(word);
+	else
+		line->operand_count++;
+}
+
 static void take_word(struct line *line, const char *word)
 {
 	const struct option_spec *option = find_option(word);
 
-	if (line->pending) {
+	if (is_lock(line)) {
+		take_lock_word(line, word);
+	} else if (line->pending) {
 		if (line->pending == &options[OPT_LOG])
 			line->log = word;
 		line->pending = NULL;
@@ -85,6 +114,14 @@ static void offer_options(const struct verb *verb, const char *typed)
 	for (int id = 0; id < OPTIONS; id++)
 		if (((verb ? verb->options : 0) | EVERYWHERE) & 1U << id)
 			offer(typed, text("--%s", options[id].name));
+}
+
+static void offer_lock_options(const struct line *line, const char *typed)
+{
+	for (size_t i = 0; !line->operand_count && flock_options[i].name; i++)
+		offer(typed, text("--%s", flock_options[i].name));
+	if (line->operand_count == 1)
+		offer(typed, "--command");
 }
 
 /* Verbs that share a first word offer it once each. The shell drops the repeats. */
@@ -124,7 +161,7 @@ static const char *placeholder(const struct line *line)
 
 static bool offer_operands(const struct line *line, const char *typed)
 {
-	bool names_member = line->verb->run != verb_peer_add && line->verb->run != verb_lock;
+	bool names_member = line->verb->run != verb_peer_add && !is_lock(line);
 	const char *kind = placeholder(line);
 
 	if (strstr(kind, "NAME") && names_member)
@@ -144,7 +181,9 @@ bool complete(char **words)
 		take_word(&line, *words++);
 	typed = *words;
 
-	if (line.pending)
+	if (is_lock(&line) && *typed == '-')
+		offer_lock_options(&line, typed);
+	else if (line.pending)
 		offer_values(line.pending, typed);
 	else if (find_option(typed) && strchr(typed, '='))
 		offer_values(find_option(typed), strchr(typed, '=') + 1);

@@ -105,8 +105,8 @@ static const char *list_damage(const struct paxlog_inspection *found, struct jso
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		json_put_number(json, kinds[i].key, kinds[i].count);
 		if (kinds[i].count)
-			list = text("%s%s%s: %" PRIu64, list, *list ? ", " : "", kinds[i].words,
-				    kinds[i].count);
+			list = list_with(list,
+					 text("%s: %" PRIu64, kinds[i].words, kinds[i].count));
 	}
 	return list;
 }

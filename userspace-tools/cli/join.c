@@ -115,7 +115,7 @@ static bool has_role(const struct state *state, bool fresh)
 static void await_role(struct format *format)
 {
 	const struct args *args = format->args;
-	uint64_t deadline = now_ms() + (args->timeout_ms ? args->timeout_ms : LEADERLESS_MS);
+	uint64_t deadline = now_ms() + timeout_or(args, LEADERLESS_MS);
 	struct state *state = &format->state;
 
 	while (!has_role(state, format->formatted)) {

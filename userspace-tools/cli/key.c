@@ -8,7 +8,7 @@
 
 static void await_retirement(const struct args *args, const char *what)
 {
-	uint64_t deadline = now_ms() + (args->timeout_ms ? args->timeout_ms : SETTLE_MS);
+	uint64_t deadline = now_ms() + timeout_or(args, SETTLE_MS);
 	struct state state;
 
 	for (attach_poll(&state, args->log); state.rotating; attach_poll(&state, args->log)) {

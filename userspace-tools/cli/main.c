@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "complete.h"
+#include "flock.h"
 #include "value.h"
 #include "verbs.h"
 
@@ -105,7 +106,7 @@ static const struct verb *take_verb(struct args *args)
 			args->operands += 2;
 			return verb;
 		}
-		choices = text("%s%s%s", choices, *choices ? ", " : "", rest);
+		choices = list_with(choices, rest);
 	}
 	if (!*choices)
 		die_usage("unknown verb '%s'; see 'paxlog --help'", first);
@@ -162,6 +163,8 @@ int main(int argc, char **argv)
 
 	if (args.option[OPT_VERSION]) {
 		puts("paxlog " PAXLOG_TOOLS_VERSION);
+	} else if (args.option[OPT_HELP] && verb && verb->run == verb_lock) {
+		flock_print_help();
 	} else if (args.option[OPT_HELP] && verb) {
 		print_verb_help(verb);
 	} else if (args.option[OPT_HELP]) {

@@ -258,11 +258,16 @@ void request_die(const struct request *request, const char *action)
 	die("cannot %s: %s", action, request->reason);
 }
 
+bool request_changed(const struct request *request)
+{
+	return !request->attrs.at[PAXLOG_A_UNCHANGED];
+}
+
 bool request_run(struct request *request, const char *action)
 {
 	if (request_send(request))
 		request_die(request, action);
-	return !request->attrs.at[PAXLOG_A_UNCHANGED];
+	return request_changed(request);
 }
 
 void netlink_listen(void (*ready)(void *data), mnl_cb_t each, void *data)

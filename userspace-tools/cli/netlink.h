@@ -37,7 +37,9 @@ void request_put_seed(struct request *request, const struct token_seed *seed);
 int request_send(struct request *request);
 /* Ends the command with "cannot @action: ..." and the exit status that fits. */
 _Noreturn void request_die(const struct request *request, const char *action);
-/* Sends it, or dies. Returns false if things already were as asked. */
+/* After success: false if things already were as asked. */
+bool request_changed(const struct request *request);
+/* Sends it, or dies. Returns request_changed(). */
 bool request_run(struct request *request, const char *action);
 
 /* Calls @ready once subscribed and again after any loss, and @each with every notification. */

@@ -102,7 +102,7 @@ void verb_peer_replace(const struct args *args)
 /* The cluster has taken the change; the voters follow a moment later, if they can. */
 static void await_voters(const struct args *args)
 {
-	uint64_t deadline = now_ms() + (args->timeout_ms ? args->timeout_ms : SETTLE_MS);
+	uint64_t deadline = now_ms() + timeout_or(args, SETTLE_MS);
 	struct state state;
 
 	while (state_fetch(&state, args->log) && state.changing && !state.stop_errno) {
@@ -152,7 +152,7 @@ void verb_peer_set(const struct args *args)
 			 format_address(&address), "repeat the command on the other nodes");
 	if (request.error)
 		request_die(&request, text("move %s to %s", name, format_address(&address)));
-	printf("%s%s is at %s\n", request.attrs.at[PAXLOG_A_UNCHANGED] ? "unchanged: " : "", name,
+	printf("%s%s is at %s\n", request_changed(&request) ? "" : "unchanged: ", name,
 	       format_address(&address));
 }
 

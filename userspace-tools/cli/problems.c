@@ -147,7 +147,7 @@ const char *problem_of_rotation(const struct state *state)
 	for (const struct member *peer = state->peers; peer < state->peers + state->peer_count;
 	     peer++)
 		if (peer->id && !peer->has_key)
-			names = text("%s%s%s", names, *names ? ", " : "", peer->name);
+			names = list_with(names, peer->name);
 	if (!*names)
 		return "the old key is still accepted, until a leader retires it; wait for that";
 	return text("the old key is still accepted, until the new one reaches %s; %s '%s %s'",

@@ -181,7 +181,7 @@ const char *registry_explain_down(const char *log)
 		return text("log '%s' is down; start it with '%s up'", log, command_for(log));
 	logs = registry_list();
 	for (const char **other = logs; *other; other++)
-		names = text("%s%s%s", names, *names ? ", " : "", *other);
+		names = list_with(names, *other);
 	free(logs);
 	if (*names)
 		return text("there is no log '%s' here; choose with -L among: %s", log, names);

@@ -53,7 +53,7 @@ static const struct setting *find_setting(const char *input)
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
 		if (!strcasecmp(key, settings[i].key))
 			return &settings[i];
-		known = text("%s%s%s", known, i ? ", " : "", settings[i].key);
+		known = list_with(known, settings[i].key);
 	}
 	die_usage("unknown setting '%s'; there are: %s", input, known);
 }
@@ -95,7 +95,7 @@ static void apply(const struct change *change, const struct args *args)
 		    change->setting->range);
 	if (request.error)
 		request_die(&request, text("set %s", assignment));
-	printf("%s%s\n", request.attrs.at[PAXLOG_A_UNCHANGED] ? "unchanged: " : "", assignment);
+	printf("%s%s\n", request_changed(&request) ? "" : "unchanged: ", assignment);
 }
 
 void verb_set(const struct args *args)

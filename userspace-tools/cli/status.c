@@ -227,7 +227,7 @@ static const char *obstacle(const struct args *args)
 
 void verb_wait(const struct args *args)
 {
-	uint64_t limit_ms = args->timeout_ms ? args->timeout_ms : WAIT_MS;
+	uint64_t limit_ms = timeout_or(args, WAIT_MS);
 	uint64_t deadline = now_ms() + limit_ms;
 	const char *why;
 

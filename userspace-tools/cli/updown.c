@@ -117,7 +117,10 @@ static void take_down(const char *log, const struct args *args)
 
 void verb_down(const struct args *args)
 {
-	if (args->option[OPT_CHECK] && (args->option[OPT_FORCE] || args->option[OPT_FORGET]))
-		die_usage("--check changes nothing, so it goes with neither --force nor --forget");
-	for_chosen_logs(args->option[OPT_CHECK] ? check_spare : take_down, args);
+	const char *const *option = args->option;
+
+	if (option[OPT_CHECK] && (option[OPT_FORCE] || option[OPT_FORGET] || option[OPT_DISARM]))
+		die_usage("--check changes nothing, so it goes with none of %s",
+			  "--force, --forget and --disarm");
+	for_chosen_logs(option[OPT_CHECK] ? check_spare : take_down, args);
 }

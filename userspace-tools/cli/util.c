@@ -85,6 +85,11 @@ void forget_texts(void)
 		free(texts[--text_count]);
 }
 
+char *list_with(const char *list, const char *item)
+{
+	return text("%s%s%s", list, *list ? ", " : "", item);
+}
+
 char *printable(const char *string)
 {
 	return make_printable(text("%s", string));

@@ -36,6 +36,8 @@ void *must(void *pointer);
 /* Formats a string that lasts until forget_texts(), which only endless loops need to call. */
 __printf(1, 2) char *text(const char *format, ...);
 void forget_texts(void);
+/* @list, which may be empty, with a comma and @item after it. It lasts as text()'s result does. */
+char *list_with(const char *list, const char *item);
 /* A copy of @string that cannot break a line or steer a terminal. It lasts as text()'s does. */
 char *printable(const char *string);
 

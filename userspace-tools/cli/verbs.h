@@ -46,6 +46,11 @@ struct args {
 	uint32_t timeout_ms; /* 0 if absent */
 };
 
+static inline uint32_t timeout_or(const struct args *args, uint32_t default_ms)
+{
+	return args->timeout_ms ? args->timeout_ms : default_ms;
+}
+
 #define WITH(id) (1U << OPT_##id)
 #define EVERYWHERE (WITH(LOG) | WITH(HELP) | WITH(VERSION))
 
