@@ -22,13 +22,13 @@ class Debian(Machine):
                     "-device", "virtio-blk-pci,drive=root")
         yield from super()._devices(port_fd)
 
-    def boot(self, version, cpus=1):
+    def boot(self, version):
         kernel, = glob.glob(f"vmlinuz-{version}.*")
         links = ("ip link set eth0 arp off up && ip link set eth1 arp off up && "
                  + self.network_commands())
         self.start(kernel, kernel.replace("vmlinuz", "initrd.img"),
                    f'{KERNEL_ARGUMENTS} systemd.hostname={self.node} '
-                   f'"systemd.setenv=LINKS={links}"', "-m", "1G", "-smp", str(cpus))
+                   f'"systemd.setenv=LINKS={links}"', "-m", "1G")
 
     def run(self, command, status=0, **options):
         got, output = self.ask(command, **options)

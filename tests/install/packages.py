@@ -23,11 +23,14 @@ def lintian():
 
 def install():
     """the packages install, and DKMS compiles the module"""
-    a.boot("6.1", cpus=min(os.cpu_count(), 8))
+    a.boot("6.1")
     a.await_boot()
     a.run(f"{APT} install ./*.deb", patience_s=7200)
     a.run("dkms status paxlog -k $(uname -r) | grep installed")
     a.run("systemctl is-active paxlog && getent group paxlog")
+    a.run("test -x /usr/libexec/paxlog/ctdb_mutex_paxlog_helper && "
+          "/usr/sbin/fence_paxlog -o metadata")
+    a.run("ls /usr/share/man/man8/{paxlog,fence_paxlog,ctdb_mutex_paxlog_helper}.8.gz")
     a.run("cd /var/lib/dkms/paxlog/kernel-$(uname -r)-*/module && "
           "grep paxlog Module.symvers && test -s paxlog_kernel.h")
     a.run("dkms ldtarball prebuilt.tar.gz && "
@@ -65,7 +68,7 @@ def purge():
     """purging stops the logs and leaves their data"""
     b.run("paxlog -L file init --address 127.0.0.1:7701 --size 16M && echo kept >/dev/paxlog-file")
     b.run(f"{APT} purge paxlog paxlog-dkms libpaxlog1 libpaxlog-dev")
-    expect("", b.run("find /lib/modules /usr/bin /usr/src /lib/systemd -name '*paxlog*'"))
+    expect("", b.run("find /lib/{modules,systemd} /usr/{bin,libexec,sbin,src} -name '*paxlog*'"))
     b.run("echo lost >/dev/paxlog", status=1)
     # The module is still loaded, so the tools are enough to read the logs again.
     b.run("dpkg -i paxlog_*.deb && paxlog up --all")
