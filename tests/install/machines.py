@@ -8,7 +8,8 @@ from harness import NODES, TOP, Failure, Machine, expect
 
 # Any warning ends QEMU, which the test notices.
 KERNEL_ARGUMENTS = ("root=/dev/vda rw console=ttyS0 loglevel=4 panic=-1 panic_on_warn=1 oops=panic "
-                    "no_timer_check cryptomgr.notests mitigations=off norandmaps net.ifnames=0")
+                    "no_timer_check cryptomgr.notests mitigations=off norandmaps no5lvl "
+                    "net.ifnames=0")
 
 
 class Debian(Machine):

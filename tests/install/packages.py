@@ -33,7 +33,7 @@ def install():
     a.run("ls /usr/share/man/man8/{paxlog,fence_paxlog,ctdb_mutex_paxlog_helper}.8.gz")
     a.run("cd /var/lib/dkms/paxlog/kernel-$(uname -r)-*/module && "
           "grep paxlog Module.symvers && test -s paxlog_kernel.h")
-    a.run("dkms ldtarball prebuilt.tar.gz && "
+    a.run("dkms ldtarball --force prebuilt.tar.gz && "
           "dkms install paxlog/$(modinfo -F version paxlog) -k $(basename /lib/modules/6.12.*)")
     a.shut_down()
 
