@@ -25,7 +25,7 @@ def install():
     """the packages install, and DKMS compiles the module"""
     a.boot("6.1")
     a.await_boot()
-    a.run(f"{APT} install ./*.deb", patience_s=7200)
+    a.run(f"{APT} install linux-headers-cloud-amd64 ./*.deb && sync", patience_s=7200)
     a.run("dkms status paxlog -k $(uname -r) | grep installed")
     a.run("systemctl is-active paxlog && getent group paxlog")
     a.run("test -x /usr/libexec/paxlog/ctdb_mutex_paxlog_helper && "
@@ -33,7 +33,7 @@ def install():
     a.run("ls /usr/share/man/man8/{paxlog,fence_paxlog,ctdb_mutex_paxlog_helper}.8.gz")
     a.run("cd /var/lib/dkms/paxlog/kernel-$(uname -r)-*/module && "
           "grep paxlog Module.symvers && test -s paxlog_kernel.h")
-    a.run("dkms ldtarball --force prebuilt.tar.gz && "
+    a.run("tar -x -f prebuilt.tar -C / && "
           "dkms install paxlog/$(modinfo -F version paxlog) -k $(basename /lib/modules/6.12.*)")
     a.shut_down()
 
