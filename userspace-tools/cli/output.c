@@ -124,7 +124,7 @@ void json_print(struct json_object *object)
 	json_object_put(object);
 }
 
-bool use_colour(void)
+static bool use_colour(void)
 {
 	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
 

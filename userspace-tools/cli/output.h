@@ -28,7 +28,6 @@ void json_print(struct json_object *object);
 #define COLOUR_GOOD "\033[32m"
 #define COLOUR_BAD "\033[31m"
 
-bool use_colour(void);
 const char *coloured(const char *colour, const char *string);
 __printf(2, 3) void print_field(const char *label, const char *format, ...);
 /* @headings ends with NULL, and a row has a cell for each. Printing a table frees it. */

@@ -17,21 +17,10 @@ static inline unsigned int hweight64(u64 word)
 	return __builtin_popcountll(word);
 }
 
-/* The lowest set bit, from 0. @word is not 0. */
-static inline unsigned long __ffs(unsigned long word)
-{
-	return __builtin_ctzl(word);
-}
-
 /* The highest set bit, from 1; or 0. */
 static inline int fls64(u64 word)
 {
 	return word ? 64 - __builtin_clzll(word) : 0;
-}
-
-static inline int fls(u32 word)
-{
-	return fls64(word);
 }
 
 #endif

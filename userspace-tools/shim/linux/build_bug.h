@@ -7,6 +7,5 @@
 /* The kernel's needs no message. */
 #undef static_assert
 #define static_assert(condition, ...) _Static_assert(condition, #condition)
-#define BUILD_BUG_ON(condition) _Static_assert(!(condition), #condition)
 
 #endif

@@ -43,7 +43,6 @@ static inline u64 paxlog_shim_pick(bool is_signed, bool larger, u64 a, u64 b)
 #define min(a, b) min_t(typeof((a) + (b)), a, b)
 #define max(a, b) max_t(typeof((a) + (b)), a, b)
 #define min3(a, b, c) min(min(a, b), c)
-#define max3(a, b, c) max(max(a, b), c)
 #define clamp(value, low, high) min(max(value, low), high)
 #define clamp_t(type, value, low, high) min_t(type, max_t(type, value, low), high)
 

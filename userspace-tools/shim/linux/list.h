@@ -27,21 +27,6 @@ static inline bool list_empty(const struct list_head *head)
 	return head->next == head;
 }
 
-static inline bool list_is_singular(const struct list_head *head)
-{
-	return !list_empty(head) && head->next == head->prev;
-}
-
-static inline bool list_is_first(const struct list_head *link, const struct list_head *head)
-{
-	return head->next == link;
-}
-
-static inline bool list_is_last(const struct list_head *link, const struct list_head *head)
-{
-	return head->prev == link;
-}
-
 static inline void list_add(struct list_head *link, struct list_head *head)
 {
 	paxlog_shim_join(link, head->next);
@@ -87,11 +72,6 @@ static inline void list_splice(const struct list_head *list, struct list_head *h
 	paxlog_shim_join(head, list->next);
 }
 
-static inline void list_splice_tail(const struct list_head *list, struct list_head *head)
-{
-	list_splice(list, head->prev);
-}
-
 static inline void list_splice_init(struct list_head *list, struct list_head *head)
 {
 	list_splice(list, head);
@@ -108,8 +88,6 @@ static inline void list_splice_tail_init(struct list_head *list, struct list_hea
 #define list_last_entry(head, type, member) list_entry((head)->prev, type, member)
 #define list_first_entry_or_null(head, type, member) \
 	(list_empty(head) ? NULL : list_first_entry(head, type, member))
-#define list_next_entry(at, member) list_first_entry(&(at)->member, typeof(*(at)), member)
-#define list_prev_entry(at, member) list_last_entry(&(at)->member, typeof(*(at)), member)
 
 /* By address alone: at the head, @at is not an object, and a sanitizer objects to its members. */
 #define paxlog_shim_link(at, member) \
@@ -118,25 +96,13 @@ static inline void list_splice_tail_init(struct list_head *list, struct list_hea
 	list_entry(paxlog_shim_link(at, member)->way, typeof(*(at)), member)
 #define list_entry_is_head(at, head, member) (paxlog_shim_link(at, member) == (head))
 
-#define list_for_each_entry_from(at, head, member) \
-	for (; !list_entry_is_head(at, head, member); (at) = paxlog_shim_step(at, member, next))
-
 #define list_for_each_entry(at, head, member)                      \
 	for ((at) = list_first_entry(head, typeof(*(at)), member); \
 	     !list_entry_is_head(at, head, member); (at) = paxlog_shim_step(at, member, next))
 
-#define list_for_each_entry_reverse(at, head, member)             \
-	for ((at) = list_last_entry(head, typeof(*(at)), member); \
-	     !list_entry_is_head(at, head, member); (at) = paxlog_shim_step(at, member, prev))
-
 #define list_for_each_entry_safe(at, ahead, head, member)                                         \
 	for ((at) = list_first_entry(head, typeof(*(at)), member);                                \
 	     (ahead) = paxlog_shim_step(at, member, next), !list_entry_is_head(at, head, member); \
-	     (at) = (ahead))
-
-#define list_for_each_entry_safe_reverse(at, ahead, head, member)                                 \
-	for ((at) = list_last_entry(head, typeof(*(at)), member);                                 \
-	     (ahead) = paxlog_shim_step(at, member, prev), !list_entry_is_head(at, head, member); \
 	     (at) = (ahead))
 
 #endif

@@ -15,11 +15,6 @@ static inline int ilog2(u64 value)
 	return fls64(value) - 1;
 }
 
-static inline unsigned long rounddown_pow_of_two(unsigned long value)
-{
-	return BIT(ilog2(value));
-}
-
 static inline unsigned long roundup_pow_of_two(unsigned long value)
 {
 	return BIT(fls64(value - 1));

@@ -24,9 +24,7 @@ typedef unsigned int gfp_t;
 #define __packed __attribute__((__packed__))
 #define __aligned(bytes) __attribute__((__aligned__(bytes)))
 #define __printf(string, first) __attribute__((__format__(printf, string, first)))
-#define __must_check __attribute__((__warn_unused_result__))
 #define __maybe_unused __attribute__((__unused__))
-#define fallthrough __attribute__((__fallthrough__))
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
