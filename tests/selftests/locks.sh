@@ -168,6 +168,8 @@ holder_vetoes_suspend()
 
 armed_node_is_not_reset_needlessly()
 {
+	local device
+
 	modprobe softdog soft_noboot=1
 	assert_fails 1 'not armed' on a fence node c
 	assert_fails 1 'not a watchdog' on c fence arm /dev/null
@@ -176,6 +178,10 @@ armed_node_is_not_reset_needlessly()
 	assert_fails 1 'disarm' on c down --force
 	on c down --disarm
 	on c up
+	wait_for 60 member_shows a c '.state == "armed"'
+	device=$(node_status c .device)
+	on c down --disarm
+	on c init "$device"
 	wait_for 60 member_shows a c '.state == "armed"'
 	on a fence pause
 	assert_fails 1 paused on a fence node c

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fence.h"
 #include "format.h"
 #include "guard.h"
 #include "signature.h"
@@ -202,6 +203,8 @@ void format_converge(struct format *format)
 		format->changed = true;
 	}
 	format->changed |= attach_finish(&format->state, log, &format->disk);
+	if (!format->formatted)
+		fence_restore(log);
 }
 
 void format_report(const struct format *format)
