@@ -55,10 +55,11 @@ manual_is_complete()
 		count=$((count + 1))
 	done <verbs
 	manual=$(<"$TOOLS/man/paxlog.4")
-	for word in $(grep -oP '^#define \KPAXLOG_IOC_\w+(?= _IO)' "$TOOLS/../uapi/paxlog.h"); do
+	grep -oP '^#define \KPAXLOG_IOC_\w+(?= _IO)' "$TOOLS/../uapi/paxlog.h" >ioctls
+	while read -r word; do
 		[[ $manual == *$word* ]] || fail "no $word in paxlog(4)"
 		count=$((count + 1))
-	done
+	done <ioctls
 	((count > 85))
 }
 

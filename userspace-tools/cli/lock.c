@@ -91,7 +91,7 @@ static _Noreturn void execute(const struct flock_line *line)
 	_exit(error == ENOMEM ? EX_OSERR : EX_UNAVAILABLE);
 }
 
-/* This process has the lock's descriptor, so the lock is not released before it is in the cgroup. */
+/* This process has the lock's descriptor, so the lock lasts until it is in the cgroup. */
 static _Noreturn void execute_locked(const struct flock_line *line, int lock, uint64_t token)
 {
 	if (!cgroup_enter() || setenv("PAXLOG_TOKEN", text("%" PRIu64, token), 1))
