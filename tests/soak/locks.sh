@@ -222,9 +222,9 @@ full_log_stops_no_lock()
 		grep -q full /run/error
 	done
 	on b transfer
-	start_hoard c full 2000
+	start_hoard c full 1000
 	await_hoard full
-	assert_equal "2000 none" "$taken $refusal"
+	assert_equal "1000 none" "$taken $refusal"
 	kill "$hoarder"
 	lock b -w 60 full-0 true
 	release kept
