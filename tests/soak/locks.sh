@@ -268,12 +268,10 @@ watchdog_stays_armed_for_a_stuck_child()
 
 watchdog_that_has_gone_is_not_counted_on()
 {
-	local device
-
 	modprobe i6300esb
 	on c fence arm
-	device=$(readlink -f /sys/class/watchdog/watchdog0/device)
-	echo "${device##*/}" >"$device/driver/unbind"
+	cd '/sys/bus/pci/drivers/i6300ESB timer'
+	echo 0000:* >unbind
 	wait_for 60 member_shows a c '.state == "unarmed"'
 	assert_fails 1 'not armed' on a fence node c
 	on c fence disarm
