@@ -21,12 +21,13 @@ inject()
 	done
 }
 
-# The module's workqueues are unbound, and share their threads. New ones take after kthreadd.
+# The module's workqueues are unbound or of high priority, and share their threads. New threads
+# take after kthreadd.
 choose_victims()
 {
 	local pid
 
-	for pid in $(pgrep '^(kthreadd|kworker/u|kworker/R-paxl)'); do
+	for pid in $(pgrep '^(kthreadd|kworker/u|kworker/[0-9:]+H|kworker/R-paxl)'); do
 		echo 1 >"/proc/$pid/make-it-fail" || [[ ! -d /proc/$pid ]]
 	done
 	inject task-filter Y

@@ -99,14 +99,15 @@ have_kvm()
 	[[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo
 }
 
-# cpu_options: for QEMU. It emulates the kernel's vector ChaCha six times slower than the plain one.
+# cpu_options: for QEMU. It emulates the kernel's vector ChaCha six times slower than the plain one,
+# and ERMS copies a byte at a time.
 cpu_options()
 {
 	if have_kvm; then
 		echo -accel kvm -cpu max
 	else
 		echo -accel tcg,thread=multi \
-			-cpu max,-ssse3,-sse4.1,-sse4.2,-avx,-avx2,-fma,-f16c,-vaes
+			-cpu max,-ssse3,-sse4.1,-sse4.2,-avx,-avx2,-fma,-f16c,-vaes,-erms
 	fi
 }
 

@@ -21,11 +21,13 @@ static struct sim_request *append_and_lose(struct sim_node *node)
 	return request;
 }
 
+/* A small second request would wait to share a bundle, and so could not overtake. */
 SIM_TEST(lost_request_is_not_overtaken_by_the_next)
 {
 	struct sim_node *b = stage_form(3) + 1;
-	struct sim_request *first = append_and_lose(b), *second = sim_append(b, 100);
+	struct sim_request *first = append_and_lose(b), *second = sim_append(b, 1000);
 
+	sim_expect(sim_run_until(forwards_seen == 2, 10 * SIM_MS));
 	sim_expect(sim_expect_result(first, PAXLOG_OK) == 1);
 	sim_expect(sim_expect_result(second, PAXLOG_OK) == 2);
 	sim_converge();
