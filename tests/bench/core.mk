@@ -10,4 +10,4 @@ $(O)/core: core.c $(PORTABLE) ../../kmod/wire/message.c ../../userspace-tools/sh
 
 .PHONY: core
 core: $(O)/core
-	@echo "$$($< 128) entries of 128 B a second"
+	@for size in 8 128; do rate=$$($< $$size) && echo "$$rate entries of $$size B a second"; done
