@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The replica's host: the inbox, and the round that empties it. */
-#include <linux/poll.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/rt.h>
 #include <linux/sizes.h>
@@ -8,14 +7,9 @@
 #include "compat.h"
 #include "node/hold.h"
 #include "node/job.h"
+#include "node/readers.h"
 #include "node/trace.h"
 #include "node/worker.h"
-
-/* Up to this many waiting readers are woken by the worker itself. */
-#define FOLLOWERS_INLINE_MAX 8
-/* Beyond that, a pass over them is followed by a pause this many times as long, within a limit. */
-#define WAKE_PAUSE_FACTOR 16
-#define WAKE_PAUSE_MAX (HZ / 4)
 
 /* A write or a packet this large makes the node count as busy, for a while. */
 #define BUSY_BYTES SZ_32K
@@ -212,30 +206,6 @@ static void host_changed(struct paxlog_host *host)
 	node_of(host)->stale = true;
 }
 
-/* A crowd gets many entries for each wake-up, and so leaves the processors to the writers. */
-static void wake_crowd(struct work_struct *work)
-{
-	struct paxlog_node *node = container_of(work, struct paxlog_node, wake_work.work);
-	u64 start_ns = ktime_get_ns();
-	unsigned long pause;
-
-	wake_up_poll(&node->readable, EPOLLIN | EPOLLRDNORM);
-	pause = nsecs_to_jiffies((ktime_get_ns() - start_ns) * WAKE_PAUSE_FACTOR);
-	WRITE_ONCE(node->wake_pause, min_t(unsigned long, pause, WAKE_PAUSE_MAX));
-}
-
-static void wake_readers(struct paxlog_node *node)
-{
-	node->published = false;
-	if (!wq_has_sleeper(&node->readable))
-		return;
-	if (atomic_read(&node->followers) <= FOLLOWERS_INLINE_MAX)
-		wake_up_poll(&node->readable, EPOLLIN | EPOLLRDNORM);
-	else
-		queue_delayed_work(system_dfl_wq, &node->wake_work,
-				   READ_ONCE(node->wake_pause));
-}
-
 static void set_phase(struct paxlog_node *node)
 {
 	const struct paxlog_status *status = &node->status;
@@ -401,7 +371,8 @@ static void run_round(struct work_struct *work)
 	if (node->stale)
 		follow_change(node);
 	if (node->published)
-		wake_readers(node);
+		paxlog_readers_wake(node);
+	node->published = false;
 	finish_jobs(node);
 	paxlog_net_flush(node->net);
 	arm_timer(node, next_us - now_us);
@@ -430,7 +401,7 @@ void paxlog_worker_close(struct paxlog_node *node)
 	destroy_workqueue(node->far_workqueue);
 	destroy_workqueue(node->near_workqueue);
 	timer_delete_sync(&node->timer);
-	cancel_delayed_work_sync(&node->wake_work);
+	paxlog_readers_close(node);
 }
 
 int paxlog_worker_open(struct paxlog_node *node)
@@ -457,7 +428,7 @@ void paxlog_worker_init(struct paxlog_node *node)
 		.changed = host_changed,
 	};
 	INIT_WORK(&node->work, run_round);
-	INIT_DELAYED_WORK(&node->wake_work, wake_crowd);
+	paxlog_readers_init(node);
 	timer_setup(&node->timer, timer_expired, 0);
 	INIT_LIST_HEAD(&node->requests);
 	INIT_LIST_HEAD(&node->ios);
