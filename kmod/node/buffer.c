@@ -4,7 +4,6 @@
  * getting fresh pages, which most kernels clear first, costs more than copying into them.
  */
 #include <linux/mm.h>
-#include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 #include <linux/workqueue.h>
@@ -91,20 +90,11 @@ static void drop_spares(struct work_struct *work)
 			vfree(buffer);
 }
 
-/*
- * When memory runs out, an ordinary allocation can wait for seconds until the OOM killer's victim
- * has gone. That would cost a worker its lease, so workers may use part of the reserves.
- */
-static gfp_t allocation_flags(void)
-{
-	return GFP_KERNEL | __GFP_NOWARN | (current->flags & PF_WQ_WORKER ? __GFP_HIGH : 0);
-}
-
 void *paxlog_buffer_alloc(size_t size)
 {
 	size_t bytes = struct_size((struct buffer *)NULL, data, size);
 	unsigned int tier = tier_of(bytes);
-	gfp_t gfp = allocation_flags();
+	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
 	struct buffer *buffer;
 
 	if (tier == TIERS)

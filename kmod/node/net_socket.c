@@ -58,8 +58,7 @@ static struct paxlog_socket *socket_wrap(struct socket *sock, const struct paxlo
 	struct paxlog_socket *socket = kzalloc(sizeof(*socket), GFP_KERNEL | __GFP_NOWARN);
 	struct sock *sk = sock->sk;
 
-	/* Heartbeats and renewals must not wait for the OOM killer. */
-	sk->sk_allocation = GFP_NOIO | __GFP_HIGH;
+	sk->sk_allocation = GFP_NOIO;
 	paxlog_sock_avoid_task_frag(sk);
 	/* Nothing may outlive the close: a kernel socket does not hold its namespace. */
 	sock_no_linger(sk);

@@ -30,6 +30,11 @@ static struct paxlog_node *node_of(struct paxlog_host *host)
 	return container_of(host, struct paxlog_node, host);
 }
 
+static bool lease_at_stake(const struct paxlog_node *node)
+{
+	return READ_ONCE(node->warden.holds) || READ_ONCE(node->warden.watchdog);
+}
+
 /*
  * A short round runs on the processor that has its event, since waking another would take longer
  * than the round. Long ones go where there is room. So do those that a real-time task would hold up,
@@ -38,8 +43,7 @@ static struct paxlog_node *node_of(struct paxlog_host *host)
 static void queue_round(struct paxlog_node *node)
 {
 	bool far = READ_ONCE(node->busy) || node->phase != PAXLOG_PHASE_RUNNING ||
-		   rt_prio(current->prio) || READ_ONCE(node->warden.holds) ||
-		   READ_ONCE(node->warden.watchdog);
+		   rt_prio(current->prio) || lease_at_stake(node);
 
 	queue_work(far ? node->far_workqueue : node->near_workqueue, &node->work);
 }
@@ -340,10 +344,8 @@ static u64 wall_clock_ms(void)
 	return now.tv_sec * MSEC_PER_SEC + now.tv_nsec / NSEC_PER_MSEC;
 }
 
-static void run_round(struct work_struct *work)
+static void run_round(struct paxlog_node *node)
 {
-	struct paxlog_node *node = container_of(work, struct paxlog_node, work);
-	unsigned int noio = memalloc_noio_save();
 	u64 now_us, next_us;
 	LIST_HEAD(requests);
 	LIST_HEAD(calls);
@@ -377,6 +379,25 @@ static void run_round(struct work_struct *work)
 	paxlog_net_flush(node->net);
 	arm_timer(node, next_us - now_us);
 	end_round(node, next_us);
+}
+
+/*
+ * With memory exhausted, an allocation can wait for seconds while the OOM killer's victim dies.
+ * That would cost a lease, so then the round draws on the reserves, or does without.
+ */
+static void work_round(struct work_struct *work)
+{
+	struct paxlog_node *node = container_of(work, struct paxlog_node, work);
+	unsigned int noio = memalloc_noio_save();
+
+	if (lease_at_stake(node)) {
+		unsigned int noreclaim = memalloc_noreclaim_save();
+
+		run_round(node);
+		memalloc_noreclaim_restore(noreclaim);
+	} else {
+		run_round(node);
+	}
 	memalloc_noio_restore(noio);
 }
 
@@ -427,7 +448,7 @@ void paxlog_worker_init(struct paxlog_node *node)
 		.complete = host_complete,
 		.changed = host_changed,
 	};
-	INIT_WORK(&node->work, run_round);
+	INIT_WORK(&node->work, work_round);
 	paxlog_readers_init(node);
 	timer_setup(&node->timer, timer_expired, 0);
 	INIT_LIST_HEAD(&node->requests);
