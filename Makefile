@@ -7,7 +7,7 @@
 #
 #   make demo         three nodes in a throw-away VM
 #   make shell        a prompt in that VM
-#   make test         everything; TESTS="sim kunit NAME..." chooses
+#   make test         all but the long tests; TESTS="sim kunit NAME..." chooses
 #   make bench        paxlog beside its peers; takes LOADS, SYSTEMS, REPEATS, and HOSTS with DISKS
 #   make soak         the tests that take a long time, in guests and in the simulator
 #   make arm64        cross-compiles the module and the tools

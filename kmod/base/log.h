@@ -6,7 +6,7 @@
  *   base <= applied <= durable <= submitted <= intact <= last
  *           applied <= commit  <= last
  *
- * The journal is read only at start-up. A member that needs entries at or before @base is sent
+ * The journal is replayed only at start-up. A member that needs entries at or before @base is sent
  * the archive and the state instead.
  */
 #ifndef _PAXLOG_BASE_LOG_H

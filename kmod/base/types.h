@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What every layer shares. The portable code (base, consensus, store, machine, wire and replica)
- * never sleeps, locks, or reads a clock or a random source, so that the module, the simulator and
- * the offline tools can all run it.
+ * never locks, reads a clock or a random source, or waits except to allocate, so that the module,
+ * the simulator and the offline tools can all run it.
  */
 #ifndef _PAXLOG_BASE_TYPES_H
 #define _PAXLOG_BASE_TYPES_H

@@ -108,7 +108,7 @@ enum paxlog_lease_state {
 struct paxlog_lease {
 	u64 number;
 	u64 state;
-	u64 run;
+	u64 run; /* of its holder; only recorded */
 	u64 lease_ms;
 	u64 watchdog_ms; /* 0 while not armed */
 	u64 boot; /* a hash of the kernel's boot id */

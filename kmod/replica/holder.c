@@ -40,7 +40,8 @@ static void tell_host(struct paxlog_replica *r)
 	r->host->tenure(r->host, &h->tenure);
 }
 
-bool paxlog_holder_check(struct paxlog_replica *r)
+/* Drops a lease that has lapsed or been revoked. Returns whether one is held. */
+static bool check_lease(struct paxlog_replica *r)
 {
 	struct paxlog_holder *h = &r->holder;
 
@@ -94,7 +95,7 @@ void paxlog_holder_on_renewed(struct paxlog_replica *r, const struct paxlog_msg 
 	struct paxlog_holder *h = &r->holder;
 
 	/* The token is the time of asking. */
-	if (!paxlog_holder_check(r) || msg->seq != h->number || msg->token > r->now_us)
+	if (!check_lease(r) || msg->seq != h->number || msg->token > r->now_us)
 		return;
 	h->until_us = max(h->until_us, msg->token + h->tenure.lease_us);
 	h->renew_us = h->until_us - h->tenure.lease_us + h->tenure.lease_us / RENEWALS;
@@ -156,9 +157,9 @@ void paxlog_holder_run(struct paxlog_replica *r)
 	struct paxlog_holder *h = &r->holder;
 	u32 watchdog_ms = wanted_watchdog_ms(r);
 
-	if (paxlog_holder_check(r) && outdated(r))
+	if (check_lease(r) && outdated(r))
 		h->until_us = 0;
-	if (!paxlog_holder_check(r)) {
+	if (!check_lease(r)) {
 		if (r->slot >= 0 && r->consensus.leader && !h->busy && wants_lease(r) &&
 		    paxlog_due(r, h->retry_us))
 			ask(r, PAXLOG_OP_LEASE_OPEN, &h->open, sizeof(h->open));

@@ -371,7 +371,7 @@ void paxlog_barriers_ask(struct paxlog_replica *r);
 bool paxlog_barriers_finish(struct paxlog_replica *r);
 
 /* apply.c */
-/* Returns false if it waits for an archive write, or for memory. */
+/* Returns false if it waits for an archive write or for memory, or has halted the replica. */
 bool paxlog_apply_run(struct paxlog_replica *r);
 void paxlog_apply_adopt(struct paxlog_replica *r, struct paxlog_machine *machine);
 void paxlog_apply_view(const struct paxlog_replica *r, struct paxlog_view *view);
@@ -395,8 +395,6 @@ void paxlog_state_reclaim(struct paxlog_replica *r);
 
 /* holder.c */
 void paxlog_holder_on_renewed(struct paxlog_replica *r, const struct paxlog_msg *msg);
-/* Drops a lease that has lapsed or been revoked. Returns whether one is held. */
-bool paxlog_holder_check(struct paxlog_replica *r);
 void paxlog_holder_run(struct paxlog_replica *r);
 
 /* lessor.c */

@@ -208,13 +208,16 @@ static void run_stopping(struct paxlog_replica *r)
 	if (!store->disk.failure) {
 		paxlog_checkpoint_run(store);
 		store->journal.open = false;
-		if (r->closing && paxlog_checkpoint_ready(store)) {
-			r->closing = false;
-			paxlog_state_checkpoint(r, true);
-		}
+		/* Without memory the last checkpoint is left out, unless it must retire the disk. */
+		if (r->closing && paxlog_checkpoint_ready(store))
+			r->closing = !paxlog_state_checkpoint(r, true) && store->super.retired;
 		paxlog_store_run(store);
 	}
-	if (list_empty(&store->disk.flight))
+	if (!list_empty(&store->disk.flight))
+		return;
+	if (r->closing && !store->disk.failure && paxlog_checkpoint_ready(store))
+		paxlog_after(r, PAXLOG_RETRY_US);
+	else
 		r->phase = PAXLOG_PHASE_STOPPED;
 }
 

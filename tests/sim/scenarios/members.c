@@ -152,6 +152,26 @@ SIM_TEST(image_from_an_earlier_run_is_set_aside_by_any_peer)
 	sim_converge();
 }
 
+static void retire_without_memory(struct sim_node *node, void *unused)
+{
+	node->allocation_odds = 1;
+	paxlog_replica_retire(node->replica, PAXLOG_SUPERSEDED);
+}
+
+SIM_TEST(disk_is_marked_as_set_aside_even_if_memory_is_short)
+{
+	struct sim_node *b = stage_form(3) + 1;
+
+	sim_excuse(b, PAXLOG_SUPERSEDED);
+	sim_node_post_call(b, retire_without_memory, NULL);
+	sim_run_for(SIM_SECOND);
+	b->allocation_odds = 0;
+	expect_set_aside(b, PAXLOG_SUPERSEDED);
+	sim_isolate(b);
+	sim_start(b);
+	expect_set_aside(b, PAXLOG_SUPERSEDED);
+}
+
 SIM_TEST(image_that_lacks_what_it_acknowledged_is_set_aside_by_the_leader)
 {
 	struct sim_node *a = stage_form(3), *b = a + 1, *c = a + 2;
