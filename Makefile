@@ -103,10 +103,11 @@ checked-module:
 		KCPPFLAGS=-I$(CURDIR)/kmod/api KBUILD_EXTRA_SYMBOLS=$(CHECKED_BUILD)/Module.symvers \
 		modules
 
+# Debian 13's cross compiler is GCC 14, which has all of C23 that the tools use.
 arm64: module-arm64
 	+@tests/vm/toolchain $$(tests/vm/kernel arm64) $(MAKE) -C userspace-tools \
 		O=$(BUILD)/arm64/tools CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
-		PKG_CONFIG=aarch64-linux-gnu-pkg-config CFLAGS='-O2 -Werror' all
+		PKG_CONFIG=aarch64-linux-gnu-pkg-config CFLAGS='-O2 -Werror' GCC_MIN=14 all
 
 # What a guest finds in its PATH.
 programs: tools selftest-programs fault-programs
@@ -156,7 +157,7 @@ lint:
 	@tests/lint
 
 format: setup
-	git ls-files -z '*.[ch]' | xargs -0 clang-format -i
+	git ls-files -z '*.[ch]' | xargs -0 clang-format-22 -i
 	git ls-files -z '*.go' | xargs -0 -r gofmt -w
 
 clean:

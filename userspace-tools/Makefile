@@ -14,7 +14,7 @@ MANDIR ?= $(PREFIX)/share/man
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-include version.mk
+include compiler.mk version.mk
 
 SONAME := libpaxlog.so.1
 PACKAGES := libmnl blkid smartcols json-c uuid libxxhash
@@ -27,7 +27,7 @@ CORE := $(patsubst ../%.c,$(O)/%.o,$(sort ../kmod/wire/message.c \
 	$(wildcard $(patsubst %,../kmod/%/*.c,base consensus store machine replica)))) $(O)/shim/shim.o
 OFFLINE := $(O)/cli/label.o $(O)/cli/inspect.o
 
-FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -MMD -MP -Wall -Wextra -Wshadow \
+FLAGS := $(STANDARD) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -MMD -MP -Wall -Wextra -Wshadow \
 	-Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
 $(O)/lib/%.o: FLAGS += -fPIC -I../uapi
 $(O)/cli/%.o: FLAGS += -Ilib -I../uapi -DPAXLOG_TOOLS_VERSION='"$(VERSION)"' \

@@ -59,7 +59,7 @@ static void append_one(size_t bytes)
 
 static void append_batch(size_t bytes)
 {
-	CHECK(paxlog_append_batch(log_fd, entries, bytes / SMALL, NULL, &last));
+	CHECK(paxlog_append_batch(log_fd, entries, bytes / SMALL, nullptr, &last));
 }
 
 static void append_if(struct paxlog_condition condition)
@@ -85,7 +85,7 @@ static void append_with_token(size_t unused)
 
 static void barrier(size_t unused)
 {
-	CHECK(paxlog_barrier(log_fd, NULL));
+	CHECK(paxlog_barrier(log_fd, nullptr));
 }
 
 static void create_reader(size_t unused)
@@ -96,7 +96,7 @@ static void create_reader(size_t unused)
 
 static void seek(size_t unused)
 {
-	CHECK(paxlog_reader_seek(reader, 1 + random() % last, NULL));
+	CHECK(paxlog_reader_seek(reader, 1 + random() % last, nullptr));
 }
 
 static void seek_and_read(size_t bytes)
@@ -104,14 +104,14 @@ static void seek_and_read(size_t bytes)
 	size_t count = bytes / SMALL;
 	struct paxlog_entry entry;
 
-	CHECK(paxlog_reader_seek(reader, 1 + random() % (last - count + 1), NULL));
+	CHECK(paxlog_reader_seek(reader, 1 + random() % (last - count + 1), nullptr));
 	while (count--)
 		CHECK(paxlog_reader_next(reader, &entry));
 }
 
 static void trim_one(size_t unused)
 {
-	CHECK(paxlog_trim_before(log_fd, calls_made + 2, 0, NULL));
+	CHECK(paxlog_trim_before(log_fd, calls_made + 2, 0, nullptr));
 }
 
 static void save_snapshot(size_t bytes)
@@ -132,7 +132,7 @@ static void load_snapshot(size_t bytes)
 
 static void lock_and_unlock(size_t unused)
 {
-	close(CHECK(paxlog_lock_take(log_fd, "bench", 0, -1, -1, NULL)));
+	close(CHECK(paxlog_lock_take(log_fd, "bench", 0, -1, -1, nullptr)));
 }
 
 static void list_locks(size_t unused)
@@ -223,7 +223,7 @@ void time_calls(char **targets)
 {
 	const char *dash = strchr(targets[0], '-');
 
-	log_name = dash ? dash + 1 : NULL;
+	log_name = dash ? dash + 1 : nullptr;
 	log_fd = open_or_exit(targets[0], O_RDWR);
 	CHECK(paxlog_barrier(log_fd, &last));
 	if (last)

@@ -220,7 +220,7 @@ static double measure(const void *record, u32 size)
 int main(int argc, char **argv)
 {
 	static u8 record[sizeof(struct paxlog_record_header) + 4096];
-	unsigned long size = argc == 2 ? strtoul(argv[1], NULL, 10) : 0;
+	unsigned long size = argc == 2 ? strtoul(argv[1], nullptr, 10) : 0;
 	double rate;
 
 	if (!size || size > 4096)

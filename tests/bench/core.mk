@@ -5,7 +5,7 @@ PORTABLE := $(foreach dir,base consensus store machine replica,$(wildcard ../../
 
 $(O)/core: core.c $(PORTABLE) ../../kmod/wire/message.c ../../userspace-tools/shim/shim.c
 	mkdir -p $(O)
-	$(CC) $(CFLAGS) -std=gnu11 -fno-strict-aliasing -Wall -Werror -D_GNU_SOURCE \
+	$(CC) $(CFLAGS) $(STANDARD) -fno-strict-aliasing -Wall -Werror -D_GNU_SOURCE \
 		-I../../kmod -I../.. -I../../userspace-tools/shim -o $@ $(filter %.c,$^) -lxxhash
 
 .PHONY: core

@@ -89,8 +89,8 @@ static void seal(unsigned int thread)
 {
 	static const unsigned char zeroes[crypto_aead_chacha20poly1305_IETF_KEYBYTES];
 
-	crypto_aead_chacha20poly1305_ietf_encrypt(buffers, NULL, buffers, load.entry_bytes, NULL, 0,
-						  NULL, zeroes, zeroes);
+	crypto_aead_chacha20poly1305_ietf_encrypt(buffers, nullptr, buffers, load.entry_bytes,
+						  nullptr, 0, nullptr, zeroes, zeroes);
 }
 
 static void floor_cipher(char **targets)

@@ -11,10 +11,7 @@
 #define PREFIX_BYTES 5
 #define WIRE_NUMBER 0
 #define WIRE_BYTES 2
-#define HEADER(name, value)                                                        \
-	{                                                                          \
-		(uint8_t *)(name), (uint8_t *)(value), strlen(name), strlen(value) \
-	}
+#define HEADER(name, value) { (uint8_t *)(name), (uint8_t *)(value), strlen(name), strlen(value) }
 
 struct channel {
 	struct link link;
@@ -181,9 +178,9 @@ struct channel *grpc_connect(const char *address)
 	nghttp2_session_callbacks_set_on_header_callback(callbacks, on_header);
 	nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, on_data);
 	nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_close);
-	check(nghttp2_session_client_new(&channel->session, callbacks, NULL));
+	check(nghttp2_session_client_new(&channel->session, callbacks, nullptr));
 	nghttp2_session_callbacks_del(callbacks);
-	check(nghttp2_submit_settings(channel->session, 0, NULL, 0));
+	check(nghttp2_submit_settings(channel->session, 0, nullptr, 0));
 	check(nghttp2_session_set_local_window_size(channel->session, 0, 0, 1 << 30));
 	return channel;
 }
@@ -201,7 +198,7 @@ void grpc_start(struct channel *channel, struct call *call)
 	};
 
 	*call = (struct call){ call->method, call->request, call->done, now_ns() };
-	check(nghttp2_submit_request(channel->session, NULL, headers,
+	check(nghttp2_submit_request(channel->session, nullptr, headers,
 				     sizeof(headers) / sizeof(*headers), &body, call));
 }
 

@@ -56,7 +56,7 @@ struct link link_accept(const char *address)
 	if (listen(fd, 1))
 		err(1, "listen");
 	say_ready();
-	return make_link(accept(fd, NULL, NULL));
+	return make_link(accept(fd, nullptr, nullptr));
 }
 
 size_t link_receive(struct link *link, void *buffer, size_t size, int timeout_ms)

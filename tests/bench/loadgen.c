@@ -112,15 +112,15 @@ static double argument(double least, double most)
 static void parse_options(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "depth", 1, NULL, 'd' },    { "size", 1, NULL, 's' },
-		{ "batch", 1, NULL, 'b' },    { "uring", 0, NULL, 'u' },
-		{ "warm-up", 1, NULL, 'w' },  { "seconds", 1, NULL, 't' },
-		{ "bytes", 1, NULL, 'B' },    { "hold", 0, NULL, 'H' },
-		{ "timeline", 0, NULL, 'T' }, {},
+		{ "depth", 1, nullptr, 'd' },	 { "size", 1, nullptr, 's' },
+		{ "batch", 1, nullptr, 'b' },	 { "uring", 0, nullptr, 'u' },
+		{ "warm-up", 1, nullptr, 'w' },	 { "seconds", 1, nullptr, 't' },
+		{ "bytes", 1, nullptr, 'B' },	 { "hold", 0, nullptr, 'H' },
+		{ "timeline", 0, nullptr, 'T' }, {},
 	};
 	int option;
 
-	while ((option = getopt_long(argc, argv, "", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "", options, nullptr)) != -1) {
 		if (option == 'd')
 			load.depth = argument(1, 32768);
 		else if (option == 's')

@@ -2,7 +2,6 @@
 #ifndef LOADGEN_H
 #define LOADGEN_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -28,7 +27,7 @@ struct load {
 extern struct load load;
 
 /*
- * What one run of loadgen does. The requests go to the first of @targets, which ends with NULL.
+ * What one run of loadgen does. The requests go to the first of @targets, which ends with nullptr.
  * A job that appends then checks that each target holds what was acknowledged. Any error exits.
  */
 struct job {

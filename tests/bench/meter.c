@@ -27,7 +27,7 @@ static pthread_t start_thread(void *(*function)(void *), uintptr_t argument)
 {
 	pthread_t thread;
 
-	errno = pthread_create(&thread, NULL, function, (void *)argument);
+	errno = pthread_create(&thread, nullptr, function, (void *)argument);
 	if (errno)
 		err(1, "pthread_create");
 	return thread;
@@ -37,7 +37,7 @@ static void *await_release(void *unused)
 {
 	wait_for_end_of_input();
 	released_ns = now_ns();
-	return NULL;
+	return nullptr;
 }
 
 void meter_start(void)
@@ -123,7 +123,7 @@ static void *repeat_request(void *thread)
 		end_ns = now_ns();
 		meter_record(start_ns, end_ns);
 	}
-	return NULL;
+	return nullptr;
 }
 
 void meter_run_blocking(void (*request)(unsigned int thread))
@@ -135,7 +135,7 @@ void meter_run_blocking(void (*request)(unsigned int thread))
 	for (unsigned int i = 0; i < load.depth; i++)
 		threads[i] = start_thread(repeat_request, i);
 	for (unsigned int i = 0; i < load.depth; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	free(threads);
 }
 

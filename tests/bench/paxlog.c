@@ -46,7 +46,7 @@ static void write_entry(unsigned int thread)
 
 static void write_batch(unsigned int thread)
 {
-	CHECK(paxlog_append_batch(fds[thread], batch, load.batch, NULL, NULL));
+	CHECK(paxlog_append_batch(fds[thread], batch, load.batch, nullptr, nullptr));
 }
 
 static void write_through_uring(void)
@@ -107,7 +107,7 @@ static void job_append(char **targets)
 
 static void take_barrier(unsigned int thread)
 {
-	CHECK(paxlog_barrier(fds[thread], NULL));
+	CHECK(paxlog_barrier(fds[thread], nullptr));
 }
 
 static void job_barrier(char **targets)
@@ -118,7 +118,7 @@ static void job_barrier(char **targets)
 
 static void lock_and_unlock(unsigned int thread)
 {
-	close(CHECK(paxlog_lock_take(fds[thread], "bench", 0, -1, -1, NULL)));
+	close(CHECK(paxlog_lock_take(fds[thread], "bench", 0, -1, -1, nullptr)));
 }
 
 static void job_lock(char **targets)
@@ -129,7 +129,7 @@ static void job_lock(char **targets)
 
 static void job_holder(char **targets)
 {
-	CHECK(paxlog_lock_take(open_or_exit(targets[0], O_WRONLY), "bench", 0, -1, -1, NULL));
+	CHECK(paxlog_lock_take(open_or_exit(targets[0], O_WRONLY), "bench", 0, -1, -1, nullptr));
 	say_ready();
 	wait_for_end_of_input();
 	raise(SIGKILL);

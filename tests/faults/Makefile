@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # The fault tests' programs. Guests find them in their PATH.
 
+include ../../userspace-tools/compiler.mk
+
 TOP := ../..
 O ?= $(TOP)/build/faults
 override O := $(abspath $(O))
 CFLAGS ?= -O2 -g
 LIB := $(TOP)/userspace-tools/lib
-FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wno-unused-parameter -Werror \
+FLAGS := $(STANDARD) -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wno-unused-parameter -Werror \
 	-I$(TOP)/uapi -I$(LIB) -pthread
 HEADERS := $(wildcard *.h $(TOP)/uapi/*.h $(LIB)/*.h $(TOP)/kmod/store/*.h)
 CLIENTS := $(addprefix $(O)/,agent audit crash-record crash-replay hoard)

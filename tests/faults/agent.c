@@ -53,7 +53,7 @@ static void append(int fd, uint32_t writer, uint32_t number)
 
 static void *write_entries(void *argument)
 {
-	int fd = must(paxlog_open(NULL, O_WRONLY), "open the log");
+	int fd = must(paxlog_open(nullptr, O_WRONLY), "open the log");
 	struct writer *writer = argument;
 
 	if (writer == writers)
@@ -78,14 +78,14 @@ static void *read_entries(void *reader)
 		else
 			printf("garbled %" PRIu64 "\n", entry.seq);
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void spawn(void *(*function)(void *), void *argument)
 {
 	pthread_t thread;
 
-	must(-pthread_create(&thread, NULL, function, argument), "start a thread");
+	must(-pthread_create(&thread, nullptr, function, argument), "start a thread");
 }
 
 static uint64_t take_barrier(int fd)
@@ -102,7 +102,7 @@ static uint64_t take_barrier(int fd)
 
 static void start(uint32_t first_writer, uint64_t seq)
 {
-	int fd = must(paxlog_open(NULL, O_RDONLY), "open the log");
+	int fd = must(paxlog_open(nullptr, O_RDONLY), "open the log");
 	struct paxlog_reader *reader;
 
 	for (int i = 0; i < WRITERS; i++) {
@@ -112,7 +112,7 @@ static void start(uint32_t first_writer, uint64_t seq)
 	/* A node that has just started may show less than it did. */
 	take_barrier(fd);
 	must(paxlog_reader_create(fd, &reader), "make a reader");
-	must(paxlog_reader_seek(reader, seq, NULL), "seek to an entry that was read before");
+	must(paxlog_reader_seek(reader, seq, nullptr), "seek to an entry that was read before");
 	spawn(read_entries, reader);
 }
 
@@ -129,7 +129,7 @@ static void allow(int count)
 
 static void report_barrier(uint64_t floor)
 {
-	int fd = must(paxlog_open(NULL, O_RDONLY), "open the log");
+	int fd = must(paxlog_open(nullptr, O_RDONLY), "open the log");
 
 	printf("barrier %" PRIu64 " %" PRIu64 "\n", floor, take_barrier(fd));
 	close(fd);

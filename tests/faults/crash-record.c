@@ -45,7 +45,7 @@ static void leave_mark(const char *text)
 
 static void *write_entries(void *argument)
 {
-	int fd = must(paxlog_open(NULL, O_WRONLY), "open the log");
+	int fd = must(paxlog_open(nullptr, O_WRONLY), "open the log");
 	uint32_t writer = (uintptr_t)argument;
 	struct payload payload;
 	char text[48];
@@ -61,10 +61,10 @@ static void *write_entries(void *argument)
 			continue;
 		snprintf(text, sizeof(text), MARK_TRIM, (uint32_t)seq - KEEP);
 		leave_mark(text);
-		must(paxlog_trim_before(fd, seq - KEEP, 0, NULL), "trim");
+		must(paxlog_trim_before(fd, seq - KEEP, 0, nullptr), "trim");
 	}
 	close(fd);
-	return NULL;
+	return nullptr;
 }
 
 int main(int argc, char **argv)
@@ -79,9 +79,10 @@ int main(int argc, char **argv)
 	if (control < 0)
 		err(1, "cannot open /dev/mapper/control");
 	for (uintptr_t i = 0; i < WRITERS; i++)
-		must(-pthread_create(&threads[i], NULL, write_entries, (void *)(atoi(argv[2]) + i)),
+		must(-pthread_create(&threads[i], nullptr, write_entries,
+				     (void *)(atoi(argv[2]) + i)),
 		     "start a thread");
 	for (int i = 0; i < WRITERS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	return 0;
 }

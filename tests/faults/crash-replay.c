@@ -57,7 +57,7 @@ static size_t disk_bytes;
 
 static void *map_private(int fd, size_t size)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+	void *memory = mmap(nullptr, size, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_NORESERVE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
 
 	if (memory == MAP_FAILED)
@@ -136,12 +136,12 @@ static const char *check_entries(int fd, struct paxlog_reader *reader)
 		    (acked[seq].writer != payload->writer || acked[seq].number != payload->number))
 			return "an acknowledged entry has changed";
 	}
-	return NULL;
+	return nullptr;
 }
 
 static const char *check_log(void)
 {
-	int fd = must(paxlog_open(NULL, O_RDONLY | O_NONBLOCK), "open the log");
+	int fd = must(paxlog_open(nullptr, O_RDONLY | O_NONBLOCK), "open the log");
 	struct paxlog_reader *reader;
 	const char *problem;
 
@@ -152,7 +152,7 @@ static const char *check_log(void)
 	return problem;
 }
 
-/* Returns what is wrong after a crash before @next was durable, or NULL. */
+/* Returns what is wrong after a crash before @next was durable, or nullptr. */
 static const char *crash(const struct record *next, bool torn)
 {
 	const char *problem;

@@ -34,13 +34,13 @@ static void *take_locks(void *unused)
 		int lock;
 
 		snprintf(name, sizeof(name), "%s-%d", prefix, number);
-		lock = paxlog_lock_take(LOG_FD, name, 0, -1, -1, NULL);
+		lock = paxlog_lock_take(LOG_FD, name, 0, -1, -1, nullptr);
 		if (lock < 0)
 			error = -lock;
 		else
 			taken++;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static long now_ms(void)
@@ -62,9 +62,10 @@ int main(int argc, char **argv)
 	prefix = argv[1];
 	count = atoi(argv[2]);
 	for (started = 0; started < THREADS_MAX && started * LOCKS_A_THREAD < count; started++)
-		must(-pthread_create(&threads[started], NULL, take_locks, NULL), "start a thread");
+		must(-pthread_create(&threads[started], nullptr, take_locks, nullptr),
+		     "start a thread");
 	while (started--)
-		pthread_join(threads[started], NULL);
+		pthread_join(threads[started], nullptr);
 	if (argc == 4 && setuid(atoi(argv[3])))
 		err(1, "cannot become user %s", argv[3]);
 	printf("%d %ld %s\n", taken, now_ms() - began_ms, error ? strerrorname_np(error) : "none");

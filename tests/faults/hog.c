@@ -29,16 +29,16 @@ static void spin_us(long us)
 		;
 }
 
-static _Noreturn void grow(void)
+[[noreturn]] static void grow(void)
 {
 	if (write(open("/proc/self/oom_score_adj", O_WRONLY), "1000", 4) != 4)
 		err(1, "cannot volunteer to be killed");
 	for (;;)
-		(void)!mmap(NULL, BITE_BYTES, PROT_READ | PROT_WRITE,
+		(void)!mmap(nullptr, BITE_BYTES, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 }
 
-static _Noreturn void pulse(void)
+[[noreturn]] static void pulse(void)
 {
 	if (setsid() < 0)
 		err(1, "cannot leave the session");
@@ -58,7 +58,7 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	while (!strcmp(kind, "cpu"))
 		;
-	for (; !strcmp(kind, "memory"); wait(NULL))
+	for (; !strcmp(kind, "memory"); wait(nullptr))
 		if (!fork())
 			grow();
 	if (strcmp(kind, "stubborn") != 0)
@@ -66,6 +66,6 @@ int main(int argc, char **argv)
 	if (!fork())
 		pulse();
 	printf("held %d\n", getppid());
-	wait(NULL);
+	wait(nullptr);
 	return 0;
 }

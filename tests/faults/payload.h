@@ -3,7 +3,6 @@
 #ifndef FAULTS_PAYLOAD_H
 #define FAULTS_PAYLOAD_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -38,7 +38,7 @@ static void locate(const struct paxlog_layout *layout, const char *name, u64 *st
 		{ "checkpoint1", paxlog_checkpoint_at(layout, 1) },
 		{ "journal", layout->journal_at },
 		{ "archive", layout->archive_at },
-		{ NULL, layout->archive_at + layout->archive_blocks },
+		{ nullptr, layout->archive_at + layout->archive_blocks },
 	};
 
 	for (int i = 0; regions[i].name; i++) {

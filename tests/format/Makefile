@@ -2,11 +2,13 @@
 # The program that reads the fixtures, and the fixtures unpacked. TOOLS holds the portable code, as
 # userspace-tools has built it.
 
+include ../../userspace-tools/compiler.mk
+
 TOP := $(abspath ../..)
 O ?= $(TOP)/build/format
 TOOLS ?= $(TOP)/build/tools
 override O := $(abspath $(O))
-FLAGS := -std=gnu11 -g -D_GNU_SOURCE -fno-strict-aliasing -Werror -Wall -Wextra \
+FLAGS := $(STANDARD) -g -D_GNU_SOURCE -fno-strict-aliasing -Werror -Wall -Wextra \
 	-Wmissing-prototypes -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
 	-DHOST_BLOCKS=4096 -DHOST_ENTRY_MAX=PAXLOG_ENTRY_MAX \
 	-I../fuzz/kernel -I$(TOP)/kmod -I$(TOP) -I$(TOP)/uapi -I$(TOP)/userspace-tools/shim

@@ -43,7 +43,7 @@ void member_event(int member, enum event_kind kind, u8 argument, const void *dat
 
 static void run(int member)
 {
-	member_event(member, EVENT_WAIT, 0, NULL, 0);
+	member_event(member, EVENT_WAIT, 0, nullptr, 0);
 }
 
 void member_link(int member, bool up)
@@ -95,7 +95,7 @@ void cluster_wait(u32 ms)
 	for (u32 waited = 0; waited < ms; waited += TICK_MS) {
 		for (int member = 0; member < MEMBERS; member++) {
 			if (members[member])
-				member_event(member, EVENT_WAIT, TICK_MS, NULL, 0);
+				member_event(member, EVENT_WAIT, TICK_MS, nullptr, 0);
 			cluster_deliver();
 		}
 	}

@@ -207,10 +207,10 @@ int main(int argc, char **argv)
 		{ "numbers", numbers_print },
 		{ "record", record },
 		{ "refusals", exchange_refusals },
-		{ "describe", NULL, describe },
-		{ "mask", NULL, mask },
-		{ "refused", NULL, expect_refused },
-		{ "token", NULL, describe_token },
+		{ "describe", nullptr, describe },
+		{ "mask", nullptr, mask },
+		{ "refused", nullptr, expect_refused },
+		{ "token", nullptr, describe_token },
 	};
 
 	require(argc > 1 && sodium_init() >= 0);

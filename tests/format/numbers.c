@@ -5,10 +5,7 @@
 #include "paxlog_netlink.h"
 #include "wire/noise_hello.h"
 
-#define NAMED(name)                  \
-	{                            \
-#name, PAXLOG_##name \
-	}
+#define NAMED(name) { #name, PAXLOG_##name }
 #define SHOW(value) printf("%s %llu\n", #value, (unsigned long long)(value))
 
 /* clang-format off */

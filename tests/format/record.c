@@ -202,7 +202,7 @@ static void start(int member, enum paxlog_duty duty)
 
 static void restart(int member)
 {
-	member_event(member, EVENT_RESTART, 0, NULL, 0);
+	member_event(member, EVENT_RESTART, 0, nullptr, 0);
 	member_link(member, true);
 }
 
@@ -232,8 +232,8 @@ static void suffer_damage(void)
 	append(A, 21);
 	memset(members[B]->disk + block * PAXLOG_BLOCK_SIZE, 0, PAXLOG_BLOCK_SIZE);
 	member_link(A, false);
-	member_event(B, EVENT_RESTART, 0, NULL, 0);
-	member_event(B, EVENT_WAIT | EVENT_MORE, 100, NULL, 0);
+	member_event(B, EVENT_RESTART, 0, nullptr, 0);
+	member_event(B, EVENT_WAIT | EVENT_MORE, 100, nullptr, 0);
 	member_link(B, true);
 	cluster_wait(100);
 	member_link(A, true);
@@ -259,12 +259,12 @@ static void change_leaders(void)
 	member_link(C, false);
 	append(B, 22);
 	member_link(A, false);
-	member_event(B, EVENT_RESTART, 0, NULL, 0);
-	member_event(B, EVENT_WAIT, 160, NULL, 0);
+	member_event(B, EVENT_RESTART, 0, nullptr, 0);
+	member_event(B, EVENT_WAIT, 160, nullptr, 0);
 	member_link(B, true);
 	member_link(C, true);
 	for (int i = 0; i < 4; i++) {
-		member_event(C, EVENT_WAIT, 255, NULL, 0);
+		member_event(C, EVENT_WAIT, 255, nullptr, 0);
 		cluster_deliver();
 	}
 	append(C, 23);
@@ -316,7 +316,7 @@ static void save_token(void)
 
 static void lock(int member, u8 flags)
 {
-	member_event(member, EVENT_LOCK, flags, NULL, 0);
+	member_event(member, EVENT_LOCK, flags, nullptr, 0);
 	cluster_wait(100);
 }
 
@@ -337,7 +337,7 @@ static void fill_journal(void)
 	append_if(B, from_producer(2, 1), PAXLOG_OK);
 	lock(A, PAXLOG_CLAIM_SHARED);
 	lock(B, 0);
-	member_event(B, EVENT_ARM, 200, NULL, 0);
+	member_event(B, EVENT_ARM, 200, nullptr, 0);
 	cluster_wait(100);
 	save_piece(A, begin_snapshot(A), next_seq - 1, 0, 100);
 	append(A, 17000);

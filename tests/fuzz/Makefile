@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # The fuzzers, with ASan and UBSan, and the program that makes their seeds.
 
+include ../../userspace-tools/compiler.mk
+
 TOP := $(abspath ../..)
 O ?= $(TOP)/build/fuzz
 override O := $(abspath $(O))
-FLAGS := -std=gnu11 -g -O1 -D_GNU_SOURCE -fno-strict-aliasing -Werror -Wall -Wextra \
+FLAGS := $(STANDARD) -g -O1 -D_GNU_SOURCE -fno-strict-aliasing -Werror -Wall -Wextra \
 	-Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
 	-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
 	-Ikernel -I$(TOP)/kmod -I$(TOP) -I$(TOP)/uapi -I$(TOP)/userspace-tools/shim
@@ -27,10 +29,10 @@ $(O)/token $(O)/seeds: $(O)/userspace-tools/cli/token.o
 
 $(FUZZERS): LDFLAGS += -fsanitize=fuzzer
 $(FUZZERS) $(O)/seeds: $(O)/%: $(O)/tests/fuzz/%.o
-	clang $(FLAGS) $(LDFLAGS) -o $@ $^ -lxxhash $(LDLIBS)
+	clang-22 $(FLAGS) $(LDFLAGS) -o $@ $^ -lxxhash $(LDLIBS)
 
 $(O)/%.o: $(TOP)/%.c Makefile
 	@mkdir -p $(@D)
-	clang $(FLAGS) -MMD -MP -c -o $@ $<
+	clang-22 $(FLAGS) -MMD -MP -c -o $@ $<
 
 -include $(wildcard $(O)/*/*/*.d)

@@ -25,7 +25,7 @@ static void use(void)
 
 	paxlog_record_init(&record.header, PAXLOG_RECORD_ENTRY, sizeof(record.payload));
 	for (int i = 0; i < 3; i++) {
-		host_apply(host, &wait, NULL);
+		host_apply(host, &wait, nullptr);
 		host_apply(host, &append, &record);
 	}
 	host_apply(host, &verify, "");
@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	host->params.start = PAXLOG_START_OPEN;
 	host_start(host);
 	use();
-	host_apply(host, &recover, NULL);
+	host_apply(host, &recover, nullptr);
 	host_finish(host);
 	host_destroy(host);
 	return 0;

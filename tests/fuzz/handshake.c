@@ -40,8 +40,8 @@ static void seal(struct paxlog_hello *hello)
 
 	paxlog_noise_init(&noise, dialler.key, &hello->preamble, sizeof(hello->preamble));
 	if (!paxlog_noise_read_first(&noise, &hello->noise))
-		chacha20poly1305_encrypt(hello->noise.tag, NULL, 0, noise.hash, sizeof(noise.hash),
-					 0, noise.key);
+		chacha20poly1305_encrypt(hello->noise.tag, nullptr, 0, noise.hash,
+					 sizeof(noise.hash), 0, noise.key);
 }
 
 static void check_route(const struct paxlog_route *route, const struct paxlog_preamble *preamble)

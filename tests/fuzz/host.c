@@ -217,7 +217,7 @@ static void ask(struct host *host, enum paxlog_op op, const u8 *data, u32 size)
 	request = kvzalloc(sizeof(*request) + size, GFP_KERNEL);
 	request->core = (struct paxlog_request){
 		.op = op,
-		.body = has_body ? memcpy(request->body, data, size) : NULL,
+		.body = has_body ? memcpy(request->body, data, size) : nullptr,
 		.size = has_body ? size : 0,
 		.value = has_body ? 0 : data[0],
 		.deadline_us = host->now_us + USEC_PER_SEC,
@@ -331,6 +331,6 @@ const struct item *item_take(struct paxlog_bytes *input, const void **data)
 {
 	const struct item *item = paxlog_bytes_take(input, sizeof(*item));
 
-	*data = item ? paxlog_bytes_take(input, le16_to_cpu(item->size)) : NULL;
-	return *data ? item : NULL;
+	*data = item ? paxlog_bytes_take(input, le16_to_cpu(item->size)) : nullptr;
+	return *data ? item : nullptr;
 }

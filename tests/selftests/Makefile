@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # The selftests' helper programs. Guests find them in their PATH.
 
+include ../../userspace-tools/compiler.mk
+
 O ?= ../../build/selftests
 override O := $(abspath $(O))
 CFLAGS ?= -O2 -g
-FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wno-unused-parameter \
+FLAGS := $(STANDARD) -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wno-unused-parameter \
 	-Wno-missing-field-initializers -Werror -I../../uapi
 UAPI := $(wildcard ../../uapi/*.h)
 

@@ -8,7 +8,7 @@
 
 #include "paxlog.h"
 
-_Static_assert(sizeof(void *) == 4, "build this with -m32");
+static_assert(sizeof(void *) == 4, "build this with -m32");
 
 #define POINTER(object) ((unsigned long)(object))
 #define TEXT(number) #number

@@ -7,6 +7,8 @@
 #   make mutants    plants each bug in mutants/, or those in MUTANTS, and expects a test to fail
 #   make elections  the time and bytes of ELECTIONS elections of each kind, in each setting
 
+include ../../userspace-tools/compiler.mk
+
 TOP := $(abspath ../..)
 O ?= $(TOP)/build/sim
 override O := $(abspath $(O))
@@ -20,7 +22,7 @@ SANITIZED_PERCENT := 10
 
 FLAVOUR_CFLAGS ?= -O2
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-SIM_CFLAGS := -std=gnu11 -g -D_GNU_SOURCE -fno-strict-aliasing -Werror -Wall -Wextra \
+SIM_CFLAGS := $(STANDARD) -g -D_GNU_SOURCE -fno-strict-aliasing -Werror -Wall -Wextra \
 	-Wmissing-prototypes -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
 	-I$(KMOD) -I$(TOP) -I$(TOP)/userspace-tools/shim $(FLAVOUR_CFLAGS) $(CFLAGS)
 

@@ -51,7 +51,7 @@ void sim_stuck(const char *file, int line, const char *awaited)
 			printf("# %c is down: %s\n", node->letter,
 			       sim_result_name(node->stopped_by));
 	}
-	sim_fail(NULL, "%s:%d: waited in vain for %s", file, line, awaited);
+	sim_fail(nullptr, "%s:%d: waited in vain for %s", file, line, awaited);
 }
 
 struct sim_request *sim_await(struct sim_request *request)
@@ -77,7 +77,7 @@ struct sim_node *sim_new_node(void)
 {
 	struct sim_node *node = &sim_nodes[sim_node_count];
 
-	sim_require(sim_node_count < SIM_NODES_MAX, NULL, "more than %d nodes", SIM_NODES_MAX);
+	sim_require(sim_node_count < SIM_NODES_MAX, nullptr, "more than %d nodes", SIM_NODES_MAX);
 	sim_node_init(node, sim_node_count++, sim_options.device_blocks);
 	node->disk.latency_us = sim_options.disk_latency_us;
 	node->wake_us = sim_options.wake_us;
@@ -207,7 +207,7 @@ void sim_fill(struct sim_node *node, u32 count, u32 size)
 
 struct sim_node *sim_leader(void)
 {
-	struct sim_node *leader = NULL;
+	struct sim_node *leader = nullptr;
 
 	sim_for_each_node(node) {
 		if (sim_is_running(node) && node->status.leader &&
@@ -221,9 +221,9 @@ struct sim_node *sim_leader(void)
 static const struct paxlog_status *status_of_working_leader(void)
 {
 	struct sim_node *leader = sim_leader();
-	const struct paxlog_status *status = leader ? sim_status(leader) : NULL;
+	const struct paxlog_status *status = leader ? sim_status(leader) : nullptr;
 
-	return status && status->quorum ? status : NULL;
+	return status && status->quorum ? status : nullptr;
 }
 
 struct sim_node *sim_await_leader(void)
@@ -241,7 +241,7 @@ const struct paxlog_member_status *sim_find_member(const struct paxlog_status *s
 		if (node->params.id && status->peers[i].id == node->params.id)
 			return &status->peers[i];
 	}
-	return NULL;
+	return nullptr;
 }
 
 bool sim_is_settled(void)

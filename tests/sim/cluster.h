@@ -58,7 +58,7 @@ void sim_run_for(u64 duration_us);
 	})
 
 #define sim_expect(condition) \
-	sim_require(condition, NULL, "%s:%d: expected %s", __FILE__, __LINE__, #condition)
+	sim_require(condition, nullptr, "%s:%d: expected %s", __FILE__, __LINE__, #condition)
 #define sim_eventually(condition)                                  \
 	do {                                                       \
 		if (!sim_run_until(condition, SIM_PATIENCE_US))    \
@@ -71,7 +71,7 @@ struct sim_request *sim_await(struct sim_request *request);
 u64 sim_check_result(struct sim_request *request, enum paxlog_result result, const char *file,
 		     int line);
 /* Prints every node's status, and fails the run. */
-_Noreturn void sim_stuck(const char *file, int line, const char *awaited);
+[[noreturn]] void sim_stuck(const char *file, int line, const char *awaited);
 
 /* A machine with a blank disk, a name and an address. It is down. */
 struct sim_node *sim_new_node(void);
@@ -94,11 +94,11 @@ void sim_elect(struct sim_node *node);
 /* Appends @count entries of @size bytes one after another, trimming when the log is full. */
 void sim_fill(struct sim_node *node, u32 count, u32 size);
 
-/* The running node that leads in the highest term, or NULL. */
+/* The running node that leads in the highest term, or nullptr. */
 struct sim_node *sim_leader(void);
 /* Waits for a leader that a quorum follows. */
 struct sim_node *sim_await_leader(void);
-/* @node as @status sees it, or NULL if it is not a member there. */
+/* @node as @status sees it, or nullptr if it is not a member there. */
 const struct paxlog_member_status *sim_find_member(const struct paxlog_status *status,
 						   const struct sim_node *node);
 /* It is running, and knows that it has finished joining. */

@@ -14,7 +14,7 @@ static bool has_left(const struct sim_node *node)
 
 void sim_end_faults(void)
 {
-	sim_trace(NULL, "FAULTS END");
+	sim_trace(nullptr, "FAULTS END");
 	sim_heal();
 	sim_network.spike_odds = 0;
 	sim_for_each_node(node) {

@@ -57,7 +57,7 @@ u64 sim_history_last(void)
 
 const struct sim_entry *sim_history_entry(u64 seq)
 {
-	sim_require(seq && seq < history.next.seq, NULL, "there is no entry %llu", seq);
+	sim_require(seq && seq < history.next.seq, nullptr, "there is no entry %llu", seq);
 	return &history.entries[seq - 1];
 }
 
@@ -229,9 +229,9 @@ static const struct sim_node *state_fact(struct fact *facts, struct fact fact)
 	struct fact *known = &facts[sim_mix(fact.key) % REMEMBERED];
 
 	if (known->source && known->key == fact.key)
-		return known->value == fact.value ? NULL : known->source;
+		return known->value == fact.value ? nullptr : known->source;
 	*known = fact;
-	return NULL;
+	return nullptr;
 }
 
 /* Not the whole view: a node that is catching up hides what the others have trimmed. */
@@ -252,10 +252,11 @@ void sim_history_check_status(struct sim_node *node)
 
 	if (history.ignored || status->phase != PAXLOG_PHASE_RUNNING)
 		return;
-	other = status->leader ? state_fact(history.leaders, leader) : NULL;
+	other = status->leader ? state_fact(history.leaders, leader) : nullptr;
 	sim_require(!other, node, "and %c know different leaders of term %#llx", other->letter,
 		    status->term);
-	other = node->published && !sim_is_witness(node) ? state_fact(history.states, state) : NULL;
+	other = node->published && !sim_is_witness(node) ? state_fact(history.states, state) :
+							   nullptr;
 	sim_require(!other, node, "and %c differ after applying index %llu", other->letter,
 		    status->applied_index);
 	sim_require(node->disk.damaged || (!status->journal_damaged && !status->damage_count &&

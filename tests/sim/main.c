@@ -28,18 +28,18 @@ static const char usage[] =
 	"  --list          print the tests' names\n";
 
 static const struct option long_options[] = {
-	{ "test", required_argument, NULL, 't' },
-	{ "seed", required_argument, NULL, 's' },
-	{ "seeds", required_argument, NULL, 'n' },
-	{ "share", required_argument, NULL, 'a' },
-	{ "trace", no_argument, NULL, 'v' },
-	{ "jobs", required_argument, NULL, 'j' },
-	{ "failures", required_argument, NULL, 'f' },
-	{ "bail", no_argument, NULL, 'b' },
-	{ "marks", no_argument, NULL, 'm' },
-	{ "list", no_argument, NULL, 'l' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "measure", no_argument, NULL, 'e' },
+	{ "test", required_argument, nullptr, 't' },
+	{ "seed", required_argument, nullptr, 's' },
+	{ "seeds", required_argument, nullptr, 'n' },
+	{ "share", required_argument, nullptr, 'a' },
+	{ "trace", no_argument, nullptr, 'v' },
+	{ "jobs", required_argument, nullptr, 'j' },
+	{ "failures", required_argument, nullptr, 'f' },
+	{ "bail", no_argument, nullptr, 'b' },
+	{ "marks", no_argument, nullptr, 'm' },
+	{ "list", no_argument, nullptr, 'l' },
+	{ "help", no_argument, nullptr, 'h' },
+	{ "measure", no_argument, nullptr, 'e' },
 	{},
 };
 
@@ -156,7 +156,7 @@ int main(int argc, char **argv)
 	u32 count = 0;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "", long_options, NULL)) != -1)
+	while ((option = getopt_long(argc, argv, "", long_options, nullptr)) != -1)
 		parse_option(option);
 	if (optind < argc)
 		parse_option('?');

@@ -17,7 +17,7 @@ static size_t mark_count(void)
 
 void sim_marks_init(void)
 {
-	sim_require(mark_count() <= MARKS_MAX, NULL, "more than %d marks", MARKS_MAX);
+	sim_require(mark_count() <= MARKS_MAX, nullptr, "more than %d marks", MARKS_MAX);
 	totals = sim_alloc_shared(sizeof(in_world));
 }
 
@@ -47,7 +47,7 @@ u64 sim_marked(const char *name)
 			count += in_world[i];
 		}
 	}
-	sim_require(found, NULL, "there is no mark named %s", name);
+	sim_require(found, nullptr, "there is no mark named %s", name);
 	return count;
 }
 

@@ -24,7 +24,7 @@ void *paxlog_shim_alloc(size_t size, size_t alignment, bool zeroed)
 	if (sim_running && sim_one_in(sim_running->allocation_odds)) {
 		sim_trace(sim_running, "fails to allocate %zu bytes", size);
 		sim_excuse(sim_running, PAXLOG_NO_MEMORY);
-		return NULL;
+		return nullptr;
 	}
 	sim_require(!posix_memalign(&memory, alignment, size), sim_running,
 		    "asks for %zu bytes, which this machine lacks", size);
@@ -46,5 +46,5 @@ void paxlog_shim_warn(const char *file, int line, const char *condition)
 
 void sim_memory_check(void)
 {
-	sim_require(!live, NULL, "%llu allocations leaked", live);
+	sim_require(!live, nullptr, "%llu allocations leaked", live);
 }

@@ -132,7 +132,7 @@ static struct path *path_to_identity(const struct sim_node *from, u64 peer)
 		if (path->believed && path->peer == peer)
 			return path;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* A host keeps one connection to an identity, even if two nodes claim it. */
@@ -370,7 +370,7 @@ void sim_mend(struct sim_node *a, struct sim_node *b)
 
 void sim_heal(void)
 {
-	sim_network.filter = NULL;
+	sim_network.filter = nullptr;
 	sim_for_each_node(node) {
 		for (struct sim_node *other = sim_nodes; other < node; other++)
 			sim_mend(node, other);

@@ -243,7 +243,7 @@ static void hand_over(struct sim_node *node, const struct sim_input *input)
 static void go_down(struct sim_node *node, enum paxlog_result why, bool silently)
 {
 	paxlog_replica_destroy(node->replica);
-	node->replica = NULL;
+	node->replica = nullptr;
 	node->online = false;
 	sim_network_leave(node, silently);
 	for (u32 i = 0; i < node->inbox_count; i++) {
@@ -353,7 +353,7 @@ static void work(struct sim_node *node)
 		hand_over(node, &node->inbox[i]);
 	node->inbox_count = 0;
 	next_us = paxlog_replica_run(node->replica);
-	sim_running = NULL;
+	sim_running = nullptr;
 
 	set_timer(node, next_us);
 	after_work(node);
@@ -389,7 +389,7 @@ void sim_start_as(struct sim_node *node, enum paxlog_start start)
 	do {
 		node->replica = paxlog_replica_create(&node->host, &params, sim_clock(node));
 	} while (!node->replica && node->allocation_odds > 1);
-	sim_running = NULL;
+	sim_running = nullptr;
 	node->stopped_by = PAXLOG_NO_MEMORY;
 	if (!node->replica)
 		return;
@@ -433,7 +433,7 @@ enum paxlog_result sim_mend_address(struct sim_node *node, const char *name,
 
 	sim_running = node;
 	result = paxlog_replica_mend_address(node->replica, name, addr);
-	sim_running = NULL;
+	sim_running = nullptr;
 	sim_trace(node, "MENDS the address of %s: %s", name, sim_result_name(result));
 	wake(node);
 	return result;
@@ -467,7 +467,7 @@ void sim_node_init(struct sim_node *node, u32 index, u64 blocks)
 		.letter = (char)('A' + index),
 		.params.device_blocks = blocks,
 		.host = { host_send, host_submit, host_publish, host_complete, host_changed },
-		.inbox = sim_grow(NULL, 0, sizeof(*node->inbox)),
+		.inbox = sim_grow(nullptr, 0, sizeof(*node->inbox)),
 		.wake_at_us = U64_MAX,
 		.alarm_at_us = U64_MAX,
 		.clock_base_us = sim_spread(1, U32_MAX),

@@ -33,7 +33,7 @@ void sim_reader_open(struct sim_reader *reader, struct sim_node *node, u32 buffe
 void sim_reader_destroy(struct sim_reader *reader)
 {
 	free(reader->cursor.buffer);
-	reader->cursor.buffer = NULL;
+	reader->cursor.buffer = nullptr;
 	reader->open = false;
 }
 

@@ -29,7 +29,7 @@ void sim_requests_reset(void)
 
 struct sim_request *sim_request_find(u32 id)
 {
-	return id && id <= request_count ? requests[id - 1] : NULL;
+	return id && id <= request_count ? requests[id - 1] : nullptr;
 }
 
 u32 sim_request_count(void)
@@ -69,7 +69,8 @@ static struct sim_request *launch(struct sim_request *request, void *body, u32 s
 
 struct sim_request *sim_submit(struct sim_node *node, enum paxlog_op op, const void *body, u32 size)
 {
-	return launch(create(node, op, 0), size ? memcpy(sim_alloc(size), body, size) : NULL, size);
+	return launch(create(node, op, 0), size ? memcpy(sim_alloc(size), body, size) : nullptr,
+		      size);
 }
 
 static struct sim_request *submit_value(struct sim_node *node, enum paxlog_op op, u64 value)
@@ -77,7 +78,7 @@ static struct sim_request *submit_value(struct sim_node *node, enum paxlog_op op
 	struct sim_request *request = create(node, op, 0);
 
 	request->core.value = value;
-	return launch(request, NULL, 0);
+	return launch(request, nullptr, 0);
 }
 
 static void encode_condition(struct paxlog_op_condition *op, const struct sim_condition *condition)
@@ -122,7 +123,7 @@ struct sim_request *sim_append_batch(struct sim_node *node, const u32 *sizes, u3
 
 struct sim_request *sim_append(struct sim_node *node, u32 size)
 {
-	return sim_append_batch(node, &size, 1, NULL);
+	return sim_append_batch(node, &size, 1, nullptr);
 }
 
 struct sim_request *sim_barrier(struct sim_node *node)
@@ -217,7 +218,7 @@ struct sim_request *sim_snapshot_commit(struct sim_node *node, const struct sim_
 static void release_body(struct sim_request *request)
 {
 	free((void *)request->core.body);
-	request->core.body = NULL;
+	request->core.body = nullptr;
 }
 
 void sim_request_returned(struct sim_node *node, struct paxlog_request *core)

@@ -39,9 +39,10 @@ const struct sim_test *sim_tests(void)
 
 void *sim_alloc_shared(size_t size)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	void *memory =
+		mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-	sim_require(memory != MAP_FAILED, NULL, "cannot map shared memory: %m");
+	sim_require(memory != MAP_FAILED, nullptr, "cannot map shared memory: %m");
 	return memory;
 }
 
@@ -53,7 +54,7 @@ u64 sim_run_seed(const struct sim_test *test, u64 seed)
 	return sim.digest;
 }
 
-static _Noreturn void work(const struct sim_test *test, const struct sim_batch *batch, u32 job)
+[[noreturn]] static void work(const struct sim_test *test, const struct sim_batch *batch, u32 job)
 {
 	const struct itimerval limit = { .it_value.tv_sec = SEED_SECONDS_MAX };
 
@@ -63,7 +64,7 @@ static _Noreturn void work(const struct sim_test *test, const struct sim_batch *
 		if (number >= batch->count)
 			exit(EXIT_SUCCESS);
 		progress->current[job] = batch->first + number;
-		setitimer(ITIMER_VIRTUAL, &limit, NULL);
+		setitimer(ITIMER_VIRTUAL, &limit, nullptr);
 		sim_run_seed(test, batch->first + number);
 	}
 }
@@ -74,7 +75,7 @@ static pid_t spawn(const struct sim_test *test, const struct sim_batch *batch, u
 
 	fflush(stdout);
 	child = fork();
-	sim_require(child >= 0, NULL, "cannot fork: %m");
+	sim_require(child >= 0, nullptr, "cannot fork: %m");
 	if (!child)
 		work(test, batch, job);
 	return child;
@@ -104,7 +105,7 @@ u64 sim_run_batch(const struct sim_test *test, const struct sim_batch *batch)
 		pid_t child = wait(&status);
 		u32 job = 0;
 
-		sim_require(child > 0, NULL, "cannot wait: %m");
+		sim_require(child > 0, nullptr, "cannot wait: %m");
 		while (job < jobs - 1 && children[job] != child)
 			job++;
 		if (!status) {

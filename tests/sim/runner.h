@@ -15,13 +15,13 @@ struct sim_test {
 void sim_test_register(struct sim_test *test);
 
 /* Defines a test that runs in @count new worlds: `paxos` for even seeds and `raft` for odd. */
-#define SIM_TEST_SEEDS(name, count)                                         \
-	static void name(void);                                             \
-	static void __attribute__((constructor)) register_##name(void)      \
-	{                                                                   \
-		static struct sim_test test = { #name, name, count, NULL }; \
-		sim_test_register(&test);                                   \
-	}                                                                   \
+#define SIM_TEST_SEEDS(name, count)                                            \
+	static void name(void);                                                \
+	static void __attribute__((constructor)) register_##name(void)         \
+	{                                                                      \
+		static struct sim_test test = { #name, name, count, nullptr }; \
+		sim_test_register(&test);                                      \
+	}                                                                      \
 	static void name(void)
 
 #define SIM_TEST(name) SIM_TEST_SEEDS(name, 8)

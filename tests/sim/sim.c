@@ -134,7 +134,7 @@ void sim_fail(const struct sim_node *node, const char *format, ...)
 
 static void *checked(void *memory)
 {
-	sim_require(memory, NULL, "the simulator is out of memory");
+	sim_require(memory, nullptr, "the simulator is out of memory");
 	return memory;
 }
 

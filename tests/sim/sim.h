@@ -68,7 +68,7 @@ u32 sim_spread(u32 low, u32 high);
 /* An index into @weights, in proportion to them. They are not all 0. */
 u32 sim_weighted(const u32 *weights, u32 count);
 
-/* @node may be NULL, here and below. */
+/* @node may be nullptr, here and below. */
 __printf(2, 3) void sim_print(const struct sim_node *node, const char *format, ...);
 #define sim_trace(...)                          \
 	do {                                    \
@@ -77,7 +77,7 @@ __printf(2, 3) void sim_print(const struct sim_node *node, const char *format, .
 	} while (0)
 
 /* Says why, and ends the process. */
-__printf(2, 3) _Noreturn void sim_fail(const struct sim_node *node, const char *format, ...);
+[[noreturn]] __printf(2, 3) void sim_fail(const struct sim_node *node, const char *format, ...);
 #define sim_require(condition, ...)            \
 	do {                                   \
 		if (unlikely(!(condition)))    \

@@ -61,7 +61,7 @@ static void end_with_parent(const sigset_t *term)
 	pid_t parent = getppid();
 
 	signal(SIGTERM, SIG_DFL);
-	sigprocmask(SIG_UNBLOCK, term, NULL);
+	sigprocmask(SIG_UNBLOCK, term, nullptr);
 	if (prctl(PR_SET_PDEATHSIG, SIGTERM))
 		die("cannot watch the parent process: %m");
 	if (parent == 1 || getppid() != parent)
@@ -91,7 +91,7 @@ int main(int argc, char **argv)
 		die("cannot lock '%s' in log '%s': %s", name, log, agent_explain(lock.fd));
 
 	/* CTDB sends it to let go, and the kernel when the lease is about to end. */
-	sigprocmask(SIG_BLOCK, &term, NULL);
+	sigprocmask(SIG_BLOCK, &term, nullptr);
 	answer(ANSWER_HELD);
 	sigwait(&term, &received);
 	if (poll(&lock, 1, 0) > 0)

@@ -81,7 +81,7 @@ static void set_parameter(struct request *request, const char *key, const char *
 
 static void parse_stdin(struct request *request)
 {
-	char *line = NULL;
+	char *line = nullptr;
 	size_t size = 0;
 
 	if (isatty(STDIN_FILENO))
@@ -100,15 +100,15 @@ static void parse_stdin(struct request *request)
 static void parse_options(struct request *request, int argc, char **argv)
 {
 	static const struct option longs[] = {
-		{ "action", 1, NULL, 'o' },
-		{ "plug", 1, NULL, 'n' },
-		{ "log", 1, NULL, 'L' },
-		{ "help", 0, NULL, 'h' },
+		{ "action", 1, nullptr, 'o' },
+		{ "plug", 1, nullptr, 'n' },
+		{ "log", 1, nullptr, 'L' },
+		{ "help", 0, nullptr, 'h' },
 		{ 0 },
 	};
 	int found;
 
-	while ((found = getopt_long(argc, argv, ":o:n:L:h", longs, NULL)) != -1) {
+	while ((found = getopt_long(argc, argv, ":o:n:L:h", longs, nullptr)) != -1) {
 		const struct option *option = longs;
 
 		while (option->name && option->val != found)
@@ -131,7 +131,7 @@ static void look(struct cluster *cluster, const char *log, bool current)
 	int err;
 
 	cluster->fd = agent_open(log);
-	err = current ? paxlog_barrier(cluster->fd, NULL) : 0;
+	err = current ? paxlog_barrier(cluster->fd, nullptr) : 0;
 	if (!err && ioctl(cluster->fd, PAXLOG_IOC_FENCE_STATUS, &cluster->status))
 		err = -errno;
 	if (err)
@@ -142,7 +142,7 @@ static void look(struct cluster *cluster, const char *log, bool current)
 static const struct paxlog_fence_member *find_target(const struct request *request,
 						     const struct paxlog_fence_status *status)
 {
-	const struct paxlog_fence_member *found = NULL;
+	const struct paxlog_fence_member *found = nullptr;
 	int alike = 0;
 
 	for (uint32_t i = 0; i < status->count; i++) {

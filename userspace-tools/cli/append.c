@@ -102,8 +102,8 @@ static uint64_t stream_lines(struct device *device)
 
 		read_ready_input();
 		for (gather_lines(0); batch.count; gather_lines(start)) {
-			int err = paxlog_append_batch(device->fd, batch.entries, batch.count, NULL,
-						      &last);
+			int err = paxlog_append_batch(device->fd, batch.entries, batch.count,
+						      nullptr, &last);
 
 			if (err < 0)
 				device->action =
@@ -195,7 +195,7 @@ static void print_chosen(const struct device *device, uint64_t slot)
 	int err;
 
 	device_check(device, paxlog_reader_create(device->fd, &reader));
-	err = paxlog_reader_seek(reader, slot, NULL);
+	err = paxlog_reader_seek(reader, slot, nullptr);
 	if (err == -EPIPE)
 		die("cannot %s: it was decided, and has since been trimmed", device->action);
 	device_check(device, err);

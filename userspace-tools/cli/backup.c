@@ -14,8 +14,8 @@
 
 #define ATTEMPTS 5
 
-_Static_assert(PAXLOG_A_SETTING_MAX < BACKUP_SETTINGS, "the header has room for every setting");
-_Static_assert(sizeof(struct backup_header) == 336, "the header has no padding");
+static_assert(PAXLOG_A_SETTING_MAX < BACKUP_SETTINGS, "the header has room for every setting");
+static_assert(sizeof(struct backup_header) == 336, "the header has no padding");
 
 struct backup {
 	struct device device;

@@ -23,8 +23,8 @@ static int events_fd;
 static const char *own_cgroup(void)
 {
 	FILE *file = fopen("/proc/self/cgroup", "re");
-	const char *found = NULL;
-	char *line = NULL;
+	const char *found = nullptr;
+	char *line = nullptr;
 	size_t size = 0;
 
 	while (file && getline(&line, &size, file) > 0)
@@ -130,7 +130,7 @@ void cgroup_signal(int signal)
 	char line[32];
 
 	while (file && fgets(line, sizeof(line), file)) {
-		pid_t pid = (pid_t)strtol(line, NULL, 10);
+		pid_t pid = (pid_t)strtol(line, nullptr, 10);
 
 		if (pid > 0)
 			kill(pid, signal);

@@ -13,7 +13,7 @@
 struct line {
 	const char *log;
 	const char *verb_words; /* so far, each followed by a space */
-	const struct verb *verb; /* NULL until those name one */
+	const struct verb *verb; /* nullptr until those name one */
 	int operand_count;
 	const struct option_spec *pending; /* its value comes next */
 	bool flock_pending; /* or that of one of lock's own */
@@ -33,17 +33,17 @@ static const struct option_spec *find_option(const char *word)
 		if (!strcmp(text("%.*s", (int)strcspn(word, "="), word),
 			    text("--%s", options[id].name)))
 			return &options[id];
-	return NULL;
+	return nullptr;
 }
 
-/* The VALUE of --OPTION=VALUE or -LVALUE, or NULL. */
+/* The VALUE of --OPTION=VALUE or -LVALUE, or nullptr. */
 static const char *attached_value(const char *word)
 {
 	const char *equals = strchr(word, '=');
 
 	if (!strncmp(word, "-L", 2))
-		return word[2] ? word + 2 : NULL;
-	return equals ? equals + 1 : NULL;
+		return word[2] ? word + 2 : nullptr;
+	return equals ? equals + 1 : nullptr;
 }
 
 static bool is_lock(const struct line *line)
@@ -80,11 +80,11 @@ static void take_word(struct line *line, const char *word)
 	} else if (line->pending) {
 		if (line->pending == &options[OPT_LOG])
 			line->log = word;
-		line->pending = NULL;
+		line->pending = nullptr;
 	} else if (option && option->value) {
 		if (option == &options[OPT_LOG] && attached_value(word))
 			line->log = attached_value(word);
-		line->pending = attached_value(word) ? NULL : option;
+		line->pending = attached_value(word) ? nullptr : option;
 	} else if (*word != '-' && line->verb) {
 		line->operand_count++;
 	} else if (*word != '-') {

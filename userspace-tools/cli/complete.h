@@ -3,8 +3,6 @@
 #ifndef PAXLOG_CLI_COMPLETE_H
 #define PAXLOG_CLI_COMPLETE_H
 
-#include <stdbool.h>
-
 /*
  * Prints, one a line, what the last of @words may become, or for --OPTION=VALUE what its value may.
  * Returns false if it is a file's name, which the shell completes itself.

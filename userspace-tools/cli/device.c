@@ -70,7 +70,7 @@ void device_open(struct device *device, const struct args *args, int flags, cons
 
 void device_catch_up(const struct device *device, const struct args *args)
 {
-	int err = args->option[OPT_STALE] ? 0 : paxlog_barrier(device->fd, NULL);
+	int err = args->option[OPT_STALE] ? 0 : paxlog_barrier(device->fd, nullptr);
 
 	if (err == -EHOSTUNREACH)
 		die("cannot %s: no quorum; '%s status' says why, and --stale uses this node's copy",

@@ -29,7 +29,7 @@ static const char *canonical(const char *path)
 {
 	char resolved[PATH_MAX];
 
-	return realpath(path, resolved) ? text("%s", resolved) : NULL;
+	return realpath(path, resolved) ? text("%s", resolved) : nullptr;
 }
 
 static const char *new_file_path(const char *name)
@@ -88,7 +88,7 @@ static bool has_loop(const struct disk *disk)
 	glob_t loops = { 0 };
 	bool found = false;
 
-	glob("/sys/block/loop*/loop/backing_file", GLOB_NOSORT, NULL, &loops);
+	glob("/sys/block/loop*/loop/backing_file", GLOB_NOSORT, nullptr, &loops);
 	for (size_t i = 0; i < loops.gl_pathc && !found; i++)
 		found = is_named(disk, read_line(loops.gl_pathv[i]));
 	globfree(&loops);
@@ -195,7 +195,7 @@ void disk_provide(struct disk *disk, uint64_t size)
 
 static int open_loop_control(void)
 {
-	const char *complaint = access(LOOP_CONTROL, F_OK) ? load_module("loop") : NULL;
+	const char *complaint = access(LOOP_CONTROL, F_OK) ? load_module("loop") : nullptr;
 	int fd = open(LOOP_CONTROL, O_RDWR | O_CLOEXEC);
 
 	if (fd < 0)
@@ -204,7 +204,7 @@ static int open_loop_control(void)
 	return fd;
 }
 
-/* Returns NULL if someone else took the free loop device first. */
+/* Returns nullptr if someone else took the free loop device first. */
 static const char *try_loop(struct disk *disk, int control)
 {
 	struct loop_config config = {
@@ -225,7 +225,7 @@ static const char *try_loop(struct disk *disk, int control)
 		die("cannot put %s behind %s: %m", disk->path, path);
 	if (disk->loop_fd >= 0)
 		close(disk->loop_fd);
-	return NULL;
+	return nullptr;
 }
 
 static const char *attach_loop(struct disk *disk)

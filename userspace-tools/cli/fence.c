@@ -54,7 +54,7 @@ static const char *remembered(const char *log)
 	char path[PATH_MAX];
 	ssize_t size = readlink(registry_watchdog_link(log), path, sizeof(path));
 
-	return size < 0 ? NULL : text("%.*s", (int)size, path);
+	return size < 0 ? nullptr : text("%.*s", (int)size, path);
 }
 
 static void remember(const char *log, const char *watchdog)
@@ -147,7 +147,7 @@ void verb_fence_disarm(const struct args *args)
 
 	device_open(&device, args, O_WRONLY, "disarm");
 	unchanged = !has_watchdog(&device) && !remembered(args->log);
-	remember(args->log, NULL);
+	remember(args->log, nullptr);
 	act(&device, PAXLOG_FENCE_DO_DISARM, "");
 	puts(unchanged ? "unchanged: not armed" : "disarmed");
 }
@@ -228,7 +228,7 @@ static void print_json(const struct paxlog_fence_status *status)
 
 void verb_fence_status(const struct args *args)
 {
-	static const char *const headings[] = { "NAME", "STATE", "WATCHDOG", "LOCKS", NULL };
+	static const char *const headings[] = { "NAME", "STATE", "WATCHDOG", "LOCKS", nullptr };
 	struct paxlog_fence_status status;
 	struct libscols_table *table;
 	struct device device;

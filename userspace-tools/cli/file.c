@@ -84,11 +84,11 @@ static FILE *open_draft(const char **path)
 	draft = text("%s.XXXXXX", *path);
 	fd = mkostemp(draft, O_CLOEXEC);
 	if (fd < 0)
-		return NULL;
+		return nullptr;
 	remove_draft_at_end();
 	if (exists && (fchmod(fd, info.st_mode & ACCESSPERMS) ||
 		       (fchown(fd, info.st_uid, info.st_gid) && errno != EPERM)))
-		return NULL;
+		return nullptr;
 	return fdopen(fd, "w");
 }
 
@@ -122,5 +122,5 @@ void target_close(struct target *target)
 		die("cannot write %s: %m", target->path);
 	if (draft)
 		sync_parent(target->path);
-	draft = NULL;
+	draft = nullptr;
 }

@@ -15,19 +15,19 @@
 #define VERBOSE 256
 
 const struct flock_option flock_options[] = {
-	{ 's', "shared", NULL, "take a shared lock" },
-	{ 'x', "exclusive", NULL, "take an exclusive lock (the default)" },
-	{ 'u', "unlock", NULL, "run the command with no lock" },
-	{ 'n', "nonblocking", NULL, "fail rather than wait" },
+	{ 's', "shared", nullptr, "take a shared lock" },
+	{ 'x', "exclusive", nullptr, "take an exclusive lock (the default)" },
+	{ 'u', "unlock", nullptr, "run the command with no lock" },
+	{ 'n', "nonblocking", nullptr, "fail rather than wait" },
 	{ 'n', "nb" },
 	{ 'w', "timeout", "SECONDS", "fail after waiting this long" },
 	{ 'w', "wait", "SECONDS" },
 	{ 'E', "conflict-exit-code", "CODE", "the exit status of that failure (1)" },
-	{ 'o', "close", NULL, "keep the lock's descriptor from the command (the default)" },
-	{ 'F', "no-fork", NULL, "become the command, which then holds the lock" },
-	{ VERBOSE, "verbose", NULL, "say how long the wait was, or why it failed" },
-	{ 'h', "help", NULL, "print this" },
-	{ 'V', "version", NULL, "print the release" },
+	{ 'o', "close", nullptr, "keep the lock's descriptor from the command (the default)" },
+	{ 'F', "no-fork", nullptr, "become the command, which then holds the lock" },
+	{ VERBOSE, "verbose", nullptr, "say how long the wait was, or why it failed" },
+	{ 'h', "help", nullptr, "print this" },
+	{ 'V', "version", nullptr, "print the release" },
 	{ 0 },
 };
 
@@ -135,12 +135,12 @@ void flock_parse(struct flock_line *line, char **argv)
 
 	*line = (struct flock_line){ .wait_ms = -1, .conflict_status = 1 };
 	for (size_t i = 0; flock_options[i].name; i++)
-		longs[i] = (struct option){ flock_options[i].name, !!flock_options[i].value, NULL,
-					    flock_options[i].key };
+		longs[i] = (struct option){ flock_options[i].name, !!flock_options[i].value,
+					    nullptr, flock_options[i].key };
 	while (argv[argc])
 		argc++;
 	optind = 0;
-	while ((found = getopt_long(argc, argv, "+:sexunw:E:oFhV", longs, NULL)) != -1)
+	while ((found = getopt_long(argc, argv, "+:sexunw:E:oFhV", longs, nullptr)) != -1)
 		if (!take_option(line, found))
 			die_with(EX_USAGE, "bad option '%s'; usage: " USAGE, argv[optind - 1]);
 	if (line->no_fork && line->close)

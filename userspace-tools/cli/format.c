@@ -77,7 +77,7 @@ static bool is_registered(const char *log, const struct label *label)
 	return registry_read(log, &registration) && registration.id == label->id;
 }
 
-static _Noreturn void die_occupied(const struct disk *disk, const char *content)
+[[noreturn]] static void die_occupied(const struct disk *disk, const char *content)
 {
 	die("%s holds %s; choose another device, or erase it with --force", disk->path, content);
 }

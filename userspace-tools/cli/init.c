@@ -25,7 +25,7 @@ static const char *differs(const struct format *format, const struct label *labe
 	if (option[OPT_ELECTION] && label->election != init->election)
 		return text("its election is %s, not %s", election_name(label->election),
 			    election_name(init->election));
-	return NULL;
+	return nullptr;
 }
 
 static const char *describe(const struct format *format, struct request *request)

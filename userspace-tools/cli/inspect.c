@@ -72,7 +72,7 @@ static const char *retirement(const struct paxlog_inspection *found)
 {
 	u32 why = le32_to_cpu(found->super.retired);
 
-	return why ? paxlog_result_text(why) : NULL;
+	return why ? paxlog_result_text(why) : nullptr;
 }
 
 static uint64_t last_entry(const struct paxlog_view *view)

@@ -40,7 +40,7 @@ static enum token_error read_token(struct token *token)
 	return error;
 }
 
-static _Noreturn void die_token(enum token_error error)
+[[noreturn]] static void die_token(enum token_error error)
 {
 	static const char *const problems[] = {
 		[TOKEN_EMPTY] = "there is no token on standard input; pass what 'peer add' printed",
@@ -65,13 +65,13 @@ static const char *differs(const struct format *format, const struct label *labe
 	if (!join->has_token && !label->has_peers)
 		die_token(TOKEN_EMPTY);
 	if (!join->has_token)
-		return NULL;
+		return nullptr;
 	if (!same_cluster(&join->token, label))
 		return text("it belongs to another cluster (%s)",
 			    format_cluster_id(label->cluster_id));
 	if (label->serial != join->token.serial)
 		return text("it joined as %s with another token", label->name);
-	return NULL;
+	return nullptr;
 }
 
 static bool supersedes(const struct format *format, const struct label *label)

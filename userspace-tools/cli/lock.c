@@ -31,7 +31,8 @@ static void open_log(struct device *device, const struct args *args, const char 
 		die_with(EX_NOINPUT, "cannot %s: %s", action, device_explain(device, -err));
 }
 
-static _Noreturn void refused(const struct flock_line *line, const struct device *device, int error)
+[[noreturn]] static void refused(const struct flock_line *line, const struct device *device,
+				 int error)
 {
 	if (error == EAGAIN) {
 		if (line->verbose)
@@ -81,7 +82,7 @@ static bool is_lost(int lock)
 	return poll(&(struct pollfd){ lock, POLLPRI }, 1, 0) > 0;
 }
 
-static _Noreturn void execute(const struct flock_line *line)
+[[noreturn]] static void execute(const struct flock_line *line)
 {
 	int error;
 
@@ -92,7 +93,7 @@ static _Noreturn void execute(const struct flock_line *line)
 }
 
 /* This process has the lock's descriptor, so the lock lasts until it is in the cgroup. */
-static _Noreturn void execute_locked(const struct flock_line *line, int lock, uint64_t token)
+[[noreturn]] static void execute_locked(const struct flock_line *line, int lock, uint64_t token)
 {
 	if (!cgroup_enter() || setenv("PAXLOG_TOKEN", text("%" PRIu64, token), 1))
 		_exit(EX_OSERR);
@@ -110,7 +111,7 @@ static pid_t spawn(const struct flock_line *line, const sigset_t *mask, int lock
 		die_with(EX_OSERR, "cannot start a process: %m");
 	if (child)
 		return child;
-	sigprocmask(SIG_SETMASK, mask, NULL);
+	sigprocmask(SIG_SETMASK, mask, nullptr);
 	execute_locked(line, lock, token);
 }
 

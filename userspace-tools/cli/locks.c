@@ -35,9 +35,10 @@ static void add_row(struct libscols_table *table, const struct paxlog_lock_info 
 void verb_locks(const struct args *args)
 {
 	static const char *const headings[] = { "NAME", "MODE",	 "STATE", "NODE",
-						"PID",	"TOKEN", NULL };
-	struct json_object *array = args->option[OPT_JSON] ? must(json_object_new_array()) : NULL;
-	struct libscols_table *table = array ? NULL : table_create(headings);
+						"PID",	"TOKEN", nullptr };
+	struct json_object *array = args->option[OPT_JSON] ? must(json_object_new_array()) :
+							     nullptr;
+	struct libscols_table *table = array ? nullptr : table_create(headings);
 	static struct paxlog_lock_info locks[256];
 	struct device device;
 	uint64_t after = 0;

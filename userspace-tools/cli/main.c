@@ -41,7 +41,7 @@ static void print_verb_help(const struct verb *verb)
 			printf("  %-24s %s\n", option_usage(id), options[id].help);
 }
 
-static _Noreturn void die_option(int found, char **argv)
+[[noreturn]] static void die_option(int found, char **argv)
 {
 	const char *word = optopt && optopt < LONG_OPTION ? text("-%c", optopt) : argv[optind - 1];
 
@@ -60,10 +60,10 @@ static void parse_options(int argc, char **argv, struct args *args)
 	int found, count = 0;
 
 	for (int id = 0; id < OPTIONS; id++)
-		longs[id] = (struct option){ options[id].name, !!options[id].value, NULL,
+		longs[id] = (struct option){ options[id].name, !!options[id].value, nullptr,
 					     LONG_OPTION + id };
 	args->operands = argv;
-	while ((found = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
+	while ((found = getopt_long(argc, argv, shorts, longs, nullptr)) != -1) {
 		if (found == 1 && !count && !strcasecmp(optarg, "lock")) {
 			args->operands[count++] = optarg;
 			break;
@@ -83,10 +83,10 @@ static void parse_options(int argc, char **argv, struct args *args)
 	}
 	while (optind < argc)
 		args->operands[count++] = argv[optind++];
-	args->operands[count] = NULL;
+	args->operands[count] = nullptr;
 }
 
-/* Takes the verb's one or two words off the operands. NULL if only help can be given. */
+/* Takes the verb's one or two words off the operands. nullptr if only help can be given. */
 static const struct verb *take_verb(struct args *args)
 {
 	const char *first = args->operands[0], *second = args->operands[1];
@@ -111,7 +111,7 @@ static const struct verb *take_verb(struct args *args)
 	if (!*choices)
 		die_usage("unknown verb '%s'; see 'paxlog --help'", first);
 	if (args->option[OPT_HELP])
-		return NULL;
+		return nullptr;
 	die_usage("unknown verb '%s'; after '%s' comes one of: %s",
 		  second ? text("%s%s", group, second) : first, first, choices);
 }
@@ -147,7 +147,7 @@ static void check_args(const struct verb *verb, struct args *args)
 
 int main(int argc, char **argv)
 {
-	const struct verb *verb = NULL;
+	const struct verb *verb = nullptr;
 	struct args args = { 0 };
 
 	if (argc > 2 && !strcmp(argv[1], "--complete"))

@@ -6,7 +6,7 @@
 /* Ends the command if it cannot be loaded. */
 void module_load(void);
 /* For a loaded module whose netlink family has another @interface version. */
-_Noreturn void module_die_incompatible(unsigned int interface);
+[[noreturn]] void module_die_incompatible(unsigned int interface);
 /* Prints a note unless @release, the loaded module's, is this command's. They work together. */
 void module_note_release(const char *release);
 

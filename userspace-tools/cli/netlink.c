@@ -214,7 +214,7 @@ static void put_contact(struct nlmsghdr *message, int type, const struct address
 
 void request_put_address(struct request *request, int type, const struct address *address)
 {
-	put_contact(request->message, type, address, NULL);
+	put_contact(request->message, type, address, nullptr);
 }
 
 void request_put_seed(struct request *request, const struct token_seed *seed)

@@ -36,14 +36,14 @@ void request_put_seed(struct request *request, const struct token_seed *seed);
 /* Returns @request->error. With no module that is ENOENT, as for any log that is not up. */
 int request_send(struct request *request);
 /* Ends the command with "cannot @action: ..." and the exit status that fits. */
-_Noreturn void request_die(const struct request *request, const char *action);
+[[noreturn]] void request_die(const struct request *request, const char *action);
 /* After success: false if things already were as asked. */
 bool request_changed(const struct request *request);
 /* Sends it, or dies. Returns request_changed(). */
 bool request_run(struct request *request, const char *action);
 
 /* Calls @ready once subscribed and again after any loss, and @each with every notification. */
-_Noreturn void netlink_listen(void (*ready)(void *data), mnl_cb_t each, void *data);
+[[noreturn]] void netlink_listen(void (*ready)(void *data), mnl_cb_t each, void *data);
 
 void attrs_of_message(struct attrs *attrs, const struct nlmsghdr *message);
 /* An absent attribute reads as empty or 0, here and below. */

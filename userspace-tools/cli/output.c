@@ -44,7 +44,7 @@ static size_t utf8_span(const void *data, size_t size)
 static void put(struct json_object *object, const char *key, struct json_object *value)
 {
 	if (json_object_object_add_ex(object, key, value, JSON_C_OBJECT_ADD_KEY_IS_NEW))
-		must(NULL);
+		must(nullptr);
 }
 
 void json_put(struct json_object *object, const char *key, struct json_object *value)
@@ -54,7 +54,7 @@ void json_put(struct json_object *object, const char *key, struct json_object *v
 
 void json_put_null(struct json_object *object, const char *key)
 {
-	put(object, key, NULL);
+	put(object, key, nullptr);
 }
 
 void json_put_number(struct json_object *object, const char *key, uint64_t value)
@@ -69,7 +69,7 @@ void json_put_bool(struct json_object *object, const char *key, bool value)
 
 void json_put_snapshot(struct json_object *object, bool exists, uint64_t through, uint64_t size)
 {
-	struct json_object *snapshot = exists ? must(json_object_new_object()) : NULL;
+	struct json_object *snapshot = exists ? must(json_object_new_object()) : nullptr;
 
 	if (snapshot) {
 		json_put_number(snapshot, "through", through);
@@ -115,7 +115,7 @@ void json_put_bytes(struct json_object *object, const char *key, const char *bin
 void json_append(struct json_object *array, struct json_object *value)
 {
 	if (json_object_array_add(array, must(value)))
-		must(NULL);
+		must(nullptr);
 }
 
 void json_print(struct json_object *object)
@@ -173,11 +173,11 @@ struct libscols_table *table_create(const char *const *headings)
 
 struct libscols_line *table_add_row(struct libscols_table *table, const char *const *cells)
 {
-	struct libscols_line *line = must(scols_table_new_line(table, NULL));
+	struct libscols_line *line = must(scols_table_new_line(table, nullptr));
 
 	for (size_t i = 0; i < scols_table_get_ncols(table); i++)
 		if (scols_line_set_data(line, i, cells[i]))
-			must(NULL);
+			must(nullptr);
 	return line;
 }
 

@@ -119,7 +119,7 @@ static bool find_in_peer(struct problems *problems, const struct member *peer, c
 	const char *name = peer->name;
 
 	if (peer->standing == PAXLOG_NL_STANDING_INVITED) {
-		if (peer->expires_ms && peer->expires_ms / 1000 < (uint64_t)time(NULL))
+		if (peer->expires_ms && peer->expires_ms / 1000 < (uint64_t)time(nullptr))
 			add(problems, "the token for %s expired unused; %s '%s peer remove %s'",
 			    name, "repeat 'peer add', or run", command, name);
 		return false;

@@ -26,7 +26,7 @@ static bool has_quorum(const struct state *state)
 		return false;
 	device_check(&device, device.fd);
 	device_check(&device, paxlog_set_timeout(device.fd, PROBE_MS));
-	err = paxlog_barrier(device.fd, NULL);
+	err = paxlog_barrier(device.fd, nullptr);
 	close(device.fd);
 	if (err != -EHOSTUNREACH)
 		device_check(&device, err);

@@ -48,14 +48,14 @@ static void read_setting(const char *line, struct registration *registration)
 	if (!strcasecmp(key, "device"))
 		registration->device = trimmed(line + key_size + 1);
 	else if (!strcasecmp(key, "id"))
-		registration->id = strtoull(line + key_size + 1, NULL, 16);
+		registration->id = strtoull(line + key_size + 1, nullptr, 16);
 }
 
 /* Returns false if there is no file. Whatever the file lacks stays 0. */
 static bool read_settings(const char *path, struct registration *registration)
 {
 	FILE *file = fopen(path, "re");
-	char *line = NULL;
+	char *line = nullptr;
 	size_t size = 0;
 
 	*registration = (struct registration){ 0 };
@@ -155,7 +155,7 @@ const char **registry_list(void)
 	const char **logs;
 	size_t count = 0;
 
-	glob(registry_path("*"), 0, NULL, &found);
+	glob(registry_path("*"), 0, nullptr, &found);
 	logs = must(calloc(found.gl_pathc + 1, sizeof(*logs)));
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *file = basename(found.gl_pathv[i]);

@@ -33,7 +33,7 @@ struct restore {
 
 static char buffer[PAXLOG_ENTRY_MAX];
 
-static _Noreturn void refuse(const struct restore *restore, const char *why)
+[[noreturn]] static void refuse(const struct restore *restore, const char *why)
 {
 	die("cannot restore: %s is %s; use another copy", restore->path, why);
 }
@@ -129,7 +129,7 @@ static void check_backup(struct restore *restore)
 	progress_erase();
 }
 
-static _Noreturn void die_other_entries(const struct restore *restore)
+[[noreturn]] static void die_other_entries(const struct restore *restore)
 {
 	const char *log = restore->args->log;
 
@@ -160,7 +160,7 @@ static void compare_entries(struct restore *restore, const struct paxlog_info *i
 	    (info->first > restore->first && info->last < restore->last))
 		die_other_entries(restore);
 	device_check(device, paxlog_reader_create(device->fd, &reader));
-	device_check(device, paxlog_reader_seek(reader, info->first, NULL));
+	device_check(device, paxlog_reader_seek(reader, info->first, nullptr));
 	for (uint64_t seq = restore->first; seq <= info->last; seq++) {
 		size_t size = take_entry_size(restore);
 		struct paxlog_entry entry;

@@ -14,7 +14,7 @@
 static const struct setting {
 	const char *key;
 	int attr;
-	/* Both NULL for a member's name. */
+	/* Both nullptr for a member's name. */
 	uint64_t (*parse)(const char *what, const char *input);
 	const char *(*format)(uint64_t value);
 	const char *range;
@@ -40,7 +40,7 @@ struct change {
 
 const char *setting_key(size_t index)
 {
-	return index < ARRAY_SIZE(settings) ? settings[index].key : NULL;
+	return index < ARRAY_SIZE(settings) ? settings[index].key : nullptr;
 }
 
 static const struct setting *find_setting(const char *input)
@@ -137,7 +137,7 @@ static void print_json(const struct setting *only, const struct attrs *values)
 
 void verb_get(const struct args *args)
 {
-	const struct setting *only = args->operands[0] ? find_setting(args->operands[0]) : NULL;
+	const struct setting *only = args->operands[0] ? find_setting(args->operands[0]) : nullptr;
 	const char *action = "get the settings";
 	struct request request;
 	struct attrs values;

@@ -27,18 +27,18 @@ static bool note_signature(struct signatures *signatures, const struct disk *dis
 	const char *type, *offset;
 	size_t size;
 
-	if (blkid_probe_lookup_value(probe, type_key, &type, NULL))
+	if (blkid_probe_lookup_value(probe, type_key, &type, nullptr))
 		return false;
 	if (!signatures->description)
 		signatures->description = text("the signature of %s", type);
-	if (blkid_probe_lookup_value(probe, text("%s_OFFSET", magic_key), &offset, NULL) ||
-	    blkid_probe_lookup_value(probe, magic_key, NULL, &size))
+	if (blkid_probe_lookup_value(probe, text("%s_OFFSET", magic_key), &offset, nullptr) ||
+	    blkid_probe_lookup_value(probe, magic_key, nullptr, &size))
 		return false;
 
 	signatures->found =
 		must(reallocarray(signatures->found, signatures->count + 1, sizeof(*signature)));
 	signature = &signatures->found[signatures->count++];
-	signature->offset = strtoull(offset, NULL, 10);
+	signature->offset = strtoull(offset, nullptr, 10);
 	signature->size = size;
 	read_block(disk, signature->offset, signature->block);
 	return true;

@@ -144,7 +144,7 @@ static void add_row(struct libscols_table *table, const struct member *member, b
 static void print_members(const struct state *state)
 {
 	static const char *const headings[] = { "NAME", "ADDRESS", "ROLE", "LINK",
-						"LAG",	"SEEN",	   NULL };
+						"LAG",	"SEEN",	   nullptr };
 	struct libscols_table *table = table_create(headings);
 	struct member self = own_member(state);
 
@@ -210,7 +210,7 @@ void verb_peer_list(const struct args *args)
 		print_members(&state);
 }
 
-/* Returns what is still in the way, or NULL. */
+/* Returns what is still in the way, or nullptr. */
 static const char *obstacle(const struct args *args)
 {
 	struct problems problems;
@@ -221,8 +221,8 @@ static const char *obstacle(const struct args *args)
 	problems_find(&problems, &state);
 	if (!args->option[OPT_HEALTHY] && state.phase == PAXLOG_NL_PHASE_RUNNING && state.quorum &&
 	    *state.leader && !guard_hides_device(args->log))
-		return NULL;
-	return problems.count ? problems.text[0] : NULL;
+		return nullptr;
+	return problems.count ? problems.text[0] : nullptr;
 }
 
 void verb_wait(const struct args *args)
@@ -242,7 +242,7 @@ void verb_wait(const struct args *args)
 static void print_event(const struct args *args, const struct state *state)
 {
 	struct problems problems;
-	time_t now = time(NULL);
+	time_t now = time(nullptr);
 	char stamp[32];
 
 	problems_find(&problems, state);

@@ -72,7 +72,7 @@ char *text(const char *format, ...)
 
 	va_start(arguments, format);
 	if (vasprintf(&string, format, arguments) < 0)
-		string = NULL;
+		string = nullptr;
 	va_end(arguments);
 	texts = must(reallocarray(texts, text_count + 1, sizeof(*texts)));
 	texts[text_count++] = must(string);
@@ -116,7 +116,7 @@ static char *first_line(FILE *file)
 	char line[PATH_MAX];
 
 	if (!fgets(line, sizeof(line), file))
-		return NULL;
+		return nullptr;
 	return text("%.*s", (int)strcspn(line, "\n"), line);
 }
 
@@ -126,7 +126,7 @@ char *read_line(const char *path)
 	char *line;
 
 	if (!file)
-		return NULL;
+		return nullptr;
 	line = first_line(file);
 	fclose(file);
 	return line;
@@ -159,7 +159,7 @@ const char *load_module(const char *name)
 	while (first_line(output))
 		;
 	if (!pclose(output))
-		return NULL;
+		return nullptr;
 	return complaint ? complaint : "modprobe failed";
 }
 

@@ -13,7 +13,7 @@
 #define DIGITS "0123456789"
 #define IPV4_AT 12
 
-/* Largest first, and ending with a NULL name. The first of the names is the one to print. */
+/* Largest first, and ending with a nullptr name. The first of the names is the one to print. */
 struct unit {
 	uint64_t scale;
 	const char *names[3];
@@ -45,16 +45,16 @@ char *trimmed(const char *input)
 	return text("%.*s", (int)size, input);
 }
 
-/* Returns what follows the digits, or NULL if there are none or too many. */
+/* Returns what follows the digits, or nullptr if there are none or too many. */
 static const char *scan_digits(const char *input, uint64_t *value)
 {
 	char *rest;
 
 	if (!isdigit((unsigned char)*input))
-		return NULL;
+		return nullptr;
 	errno = 0;
 	*value = strtoull(input, &rest, 10);
-	return errno || *value > INT64_MAX ? NULL : rest;
+	return errno || *value > INT64_MAX ? nullptr : rest;
 }
 
 uint64_t parse_number(const char *what, const char *input, uint64_t lowest)
@@ -87,7 +87,7 @@ static bool scan_quantity(const char *input, const struct unit *units, uint64_t 
 	if (*rest == '.') {
 		int size = 1 + strspn(rest + 1, DIGITS);
 
-		fraction = strtod(text("0%.*s", size, rest), NULL);
+		fraction = strtod(text("0%.*s", size, rest), nullptr);
 		rest += size;
 	}
 	/* Zero needs no unit. */
@@ -135,7 +135,7 @@ const char *parse_name(const char *what, const char *input, size_t size)
 	return name;
 }
 
-static _Noreturn void die_address(const char *input, const char *why)
+[[noreturn]] static void die_address(const char *input, const char *why)
 {
 	die_usage("bad address '%s': %s", input, why);
 }
@@ -152,7 +152,7 @@ static const char *split_port(const char *input, uint16_t *port)
 			die_address(input, "write IPv6 as [ADDRESS] or [ADDRESS]:PORT");
 		*rest++ = '\0';
 	} else if (rest != strrchr(host, ':')) {
-		rest = NULL;
+		rest = nullptr;
 	}
 	if (rest && *rest) {
 		const char *end = scan_digits(rest + 1, &number);
@@ -188,7 +188,7 @@ static void look_up_host(const char *input, const char *host, struct in6_addr *i
 	if (!host[strspn(host, DIGITS ".")] || !name_is_valid(host, NI_MAXHOST))
 		die_address(input,
 			    "give an IPv4 address, [IPv6] or a host name, then :PORT if any");
-	err = getaddrinfo(host, NULL, &hints, &found);
+	err = getaddrinfo(host, nullptr, &hints, &found);
 	if (err)
 		die("cannot resolve '%s': %s; check the name, or give an IP address", host,
 		    gai_strerror(err));

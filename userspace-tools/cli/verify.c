@@ -32,7 +32,7 @@ static void stop_progress(pid_t child)
 	if (child < 0)
 		return;
 	kill(child, SIGKILL);
-	waitpid(child, NULL, 0);
+	waitpid(child, nullptr, 0);
 	progress_erase();
 }
 

@@ -62,7 +62,7 @@ int paxlog_set_timeout(int fd, uint32_t timeout_ms)
 
 int paxlog_clear_error(int fd)
 {
-	return call(fd, PAXLOG_IOC_CLEAR_ERROR, NULL);
+	return call(fd, PAXLOG_IOC_CLEAR_ERROR, nullptr);
 }
 
 int paxlog_barrier(int fd, uint64_t *last)
@@ -124,7 +124,7 @@ int paxlog_append_one(int fd, const void *data, size_t size, uint64_t *last)
 {
 	struct iovec entry = { .iov_base = (void *)data, .iov_len = size };
 
-	return paxlog_append_batch(fd, &entry, 1, NULL, last);
+	return paxlog_append_batch(fd, &entry, 1, nullptr, last);
 }
 
 int paxlog_trim_before(int fd, uint64_t seq, uint32_t flags, uint64_t *first)
@@ -215,7 +215,7 @@ int paxlog_snapshot_write(int fd, const void *data, size_t size)
 
 int paxlog_snapshot_commit(int fd)
 {
-	return call(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, NULL);
+	return call(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, nullptr);
 }
 
 int paxlog_snapshot_open(int fd, struct paxlog_snapshot_info *info)

@@ -14,7 +14,7 @@ void *paxlog_shim_alloc(size_t size, size_t alignment, bool zeroed)
 	void *memory;
 
 	if (posix_memalign(&memory, alignment, size))
-		return NULL;
+		return nullptr;
 	return zeroed ? memset(memory, 0, size) : memory;
 }
 

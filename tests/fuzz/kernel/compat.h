@@ -3,6 +3,6 @@
 #ifndef FUZZ_KERNEL_COMPAT_H
 #define FUZZ_KERNEL_COMPAT_H
 
-#define paxlog_blake2s(out, in, size) blake2s(out, in, NULL, BLAKE2S_HASH_SIZE, size, 0)
+#define paxlog_blake2s(out, in, size) blake2s(out, in, nullptr, BLAKE2S_HASH_SIZE, size, 0)
 
 #endif

@@ -103,7 +103,7 @@ static void *follow(void *argument)
 		expect_equal(sizeof(got), read(fd, &got, sizeof(got)));
 		expect_equal(i, got);
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* Returns the time of one write, in milliseconds. */
@@ -140,6 +140,6 @@ CASE(a_thousand_followers_do_not_stall_a_writer)
 	printf("a write takes %.1f ms alone, and %.1f ms with %d followers\n", alone_ms,
 	       write_numbers(fd), FOLLOWERS);
 	for (int i = 0; i < FOLLOWERS; i++)
-		expect_equal(0, pthread_join(threads[i], NULL));
+		expect_equal(0, pthread_join(threads[i], nullptr));
 	follow((void *)(intptr_t)idle);
 }

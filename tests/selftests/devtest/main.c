@@ -130,7 +130,7 @@ void save_snapshot(int fd, uint64_t through, const void *data, size_t size)
 
 	expect_ioctl(fd, PAXLOG_IOC_SNAPSHOT_BEGIN, &info);
 	expect_ioctl(fd, PAXLOG_IOC_SNAPSHOT_WRITE, &all);
-	expect_ioctl(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, NULL);
+	expect_ioctl(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, nullptr);
 }
 
 void expect_snapshot(int fd, uint64_t through, const void *data, size_t size)

@@ -36,7 +36,7 @@ CASE(no_quorum_changes_nothing)
 	expect_poisoned(fd);
 	expect_equal(1, read(fd, &byte, 1));
 
-	expect_ioctl(fd, PAXLOG_IOC_CLEAR_ERROR, NULL);
+	expect_ioctl(fd, PAXLOG_IOC_CLEAR_ERROR, nullptr);
 	expect_error(EHOSTUNREACH, write(fd, "never", 5));
 	fd = open_device(0, O_WRONLY | O_NONBLOCK);
 	set_timeout(fd, WAIT_MS);

@@ -28,7 +28,7 @@ static void expect_unchanged(int fd, struct paxlog_info before)
 static char *hole(void)
 {
 	char *pages =
-		mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		mmap(nullptr, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	expect_equal(0, mprotect(pages + PAGE, PAGE, PROT_NONE));
 	return pages + PAGE;
@@ -48,9 +48,9 @@ CASE(a_reader_changes_nothing)
 	expect_error(EBADF, ioctl(fd, PAXLOG_IOC_TRIM, &trim));
 	expect_error(EBADF, ioctl(fd, PAXLOG_IOC_SNAPSHOT_BEGIN, &snapshot));
 	expect_error(EBADF, ioctl(fd, PAXLOG_IOC_SNAPSHOT_WRITE, &data));
-	expect_error(EBADF, ioctl(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, NULL));
+	expect_error(EBADF, ioctl(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, nullptr));
 	expect_error(EINVAL, ftruncate(fd, 0));
-	expect(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED);
+	expect(mmap(nullptr, PAGE, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED);
 	open_device(0, O_RDONLY | O_TRUNC);
 	set_timeout(open_device(0, O_RDONLY), 1);
 	expect_unchanged(fd, before);
@@ -87,7 +87,7 @@ CASE(bad_pointers_append_nothing)
 	struct paxlog_info before = info_of(fd);
 
 	for (size_t i = 0; i < ARRAY_SIZE(requests); i++) {
-		expect_error(EFAULT, ioctl(fd, requests[i], NULL));
+		expect_error(EFAULT, ioctl(fd, requests[i], nullptr));
 		expect_error(EFAULT, ioctl(fd, requests[i], bad - 2));
 	}
 	expect_error(EFAULT, write(fd, bad - 10, 20));
@@ -162,7 +162,7 @@ CASE(bad_requests_are_refused)
 	struct paxlog_info before = info_of(fd), info;
 	uint32_t mode = 2;
 
-	expect_error(ENOTTY, ioctl(fd, _IO(PAXLOG_IOC_MAGIC, 0xff), NULL));
+	expect_error(ENOTTY, ioctl(fd, _IO(PAXLOG_IOC_MAGIC, 0xff), nullptr));
 	expect_error(ENOTTY, ioctl(fd, _IOR(PAXLOG_IOC_MAGIC, 0x40, __u32), &info));
 	expect_error(ENOTTY, ioctl(fd, _IOR(PAXLOG_IOC_MAGIC, 0x40, char[PAGE]), &info));
 	expect_equal(0, isatty(fd));
@@ -196,7 +196,7 @@ CASE(bad_snapshots_are_refused)
 
 	expect_error(EINVAL, transfer(fd, PAXLOG_IOC_SNAPSHOT_WRITE, "x", 1));
 	expect_error(EINVAL, transfer(fd, PAXLOG_IOC_SNAPSHOT_READ, &info, 1));
-	expect_error(EINVAL, ioctl(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, NULL));
+	expect_error(EINVAL, ioctl(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, nullptr));
 	expect_error(EINVAL, begin(fd, before.last, 1, 1));
 	expect_error(ERANGE, begin(fd, before.last + 1, 1, 0));
 	expect_error(ERANGE, begin(fd, UINT64_MAX, 1, 0));
@@ -206,10 +206,10 @@ CASE(bad_snapshots_are_refused)
 	expect_error(EINVAL, transfer(fd, PAXLOG_IOC_SNAPSHOT_WRITE, "x", UINT64_MAX));
 	expect_equal(0, begin(fd, before.last, 2, 0));
 	expect_error(EFAULT, transfer(fd, PAXLOG_IOC_SNAPSHOT_WRITE, hole() - 1, 2));
-	expect_error(EINVAL, ioctl(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, NULL));
+	expect_error(EINVAL, ioctl(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, nullptr));
 	expect_equal(0, begin(fd, before.last, 2, 0));
 	expect_equal(0, transfer(fd, PAXLOG_IOC_SNAPSHOT_WRITE, "x", 1));
-	expect_error(EINVAL, ioctl(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, NULL));
+	expect_error(EINVAL, ioctl(fd, PAXLOG_IOC_SNAPSHOT_COMMIT, nullptr));
 
 	expect_error(ENOENT, ioctl(fd, PAXLOG_IOC_SNAPSHOT_OPEN, &info));
 	expect_unchanged(fd, before);

@@ -125,7 +125,7 @@ CASE(a_later_save_takes_over)
 	expect_ioctl(slow, PAXLOG_IOC_SNAPSHOT_BEGIN, &info);
 	expect_ioctl(slow, PAXLOG_IOC_SNAPSHOT_WRITE, &data);
 	save_snapshot(quick, last, "quick", 5);
-	expect_error(ECANCELED, ioctl(slow, PAXLOG_IOC_SNAPSHOT_COMMIT, NULL));
+	expect_error(ECANCELED, ioctl(slow, PAXLOG_IOC_SNAPSHOT_COMMIT, nullptr));
 	info.through--;
 	expect_error(EALREADY, ioctl(slow, PAXLOG_IOC_SNAPSHOT_BEGIN, &info));
 	expect_snapshot(slow, last, "quick", 5);

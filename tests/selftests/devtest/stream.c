@@ -138,7 +138,7 @@ static void count_on(int number, int flags)
 {
 	struct sigaction action = { .sa_handler = count_signal, .sa_flags = flags };
 
-	expect_equal(0, sigaction(number, &action, NULL));
+	expect_equal(0, sigaction(number, &action, nullptr));
 }
 
 CASE(a_signal_interrupts_a_read)

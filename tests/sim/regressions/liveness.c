@@ -17,9 +17,9 @@ SIM_TEST(member_with_a_higher_term_and_no_link_to_the_leader_rejoins)
 	struct sim_node *a = sim_form(3), *b = a + 1, *c = a + 2, *leader, *relay;
 
 	/* Only C can canvass, and its candidacies reach nobody. */
-	sim_drop(a, NULL, PAXLOG_MSG_PREVOTE);
-	sim_drop(b, NULL, PAXLOG_MSG_PREVOTE);
-	sim_drop(c, NULL, PAXLOG_MSG_VOTE);
+	sim_drop(a, nullptr, PAXLOG_MSG_PREVOTE);
+	sim_drop(b, nullptr, PAXLOG_MSG_PREVOTE);
+	sim_drop(c, nullptr, PAXLOG_MSG_VOTE);
 	sim_shut_down(a);
 	sim_boot(a);
 	for (int candidacies = 0; candidacies < 4; candidacies++) {

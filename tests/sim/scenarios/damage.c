@@ -186,7 +186,7 @@ static void collect_one_vote(struct sim_node *candidate, struct sim_node *voter)
 	sim_pause(sim_leader());
 	sim_for_each_node(node) {
 		if (node != candidate)
-			sim_drop(node, NULL, PAXLOG_MSG_PREVOTE);
+			sim_drop(node, nullptr, PAXLOG_MSG_PREVOTE);
 		if (node != voter)
 			sim_drop(candidate, node, PAXLOG_MSG_VOTE);
 	}
@@ -220,7 +220,7 @@ SIM_TEST(forgotten_vote_cannot_elect_a_leader_that_lacks_later_entries)
 	stage_last(b);
 
 	/* The entry gets to A, B and C. D and E, with the vote of B, are a quorum too. */
-	sim_drop(NULL, d, PAXLOG_MSG_APPEND);
+	sim_drop(nullptr, d, PAXLOG_MSG_APPEND);
 	request = sim_append(a, 100);
 	stage_never(request->done, STAGE_WHILE_US);
 	sim_isolate(d);

@@ -64,7 +64,7 @@ SIM_TEST(success_waits_for_the_only_nodes_disk)
 
 	sim_disk_release(&a->disk);
 	sim_expect_result(request, PAXLOG_OK);
-	expect_outlasts_blackout(a, NULL);
+	expect_outlasts_blackout(a, nullptr);
 }
 
 SIM_TEST(write_in_flight_does_not_vouch_for_the_entries_that_replace_it)
@@ -100,8 +100,8 @@ SIM_TEST(entry_read_back_from_a_cache_is_not_acknowledged_before_a_flush)
 	struct sim_request *request;
 	u64 changes;
 
-	sim_drop(NULL, c, PAXLOG_MSG_APPEND);
-	sim_drop(c, NULL, PAXLOG_MSG_PREVOTE);
+	sim_drop(nullptr, c, PAXLOG_MSG_APPEND);
+	sim_drop(c, nullptr, PAXLOG_MSG_PREVOTE);
 	sim_disk_hold(&b->disk);
 	request = sim_append(a, 100);
 	sim_eventually(stage_log(b)->submitted > stage_log(b)->durable);
@@ -125,7 +125,7 @@ SIM_TEST(checkpoint_never_outlasts_the_archive_blocks_that_it_counts_on)
 
 	sim_fill(a, 30, 2000);
 	sim_shut_down(a);
-	expect_outlasts_blackout(a, NULL);
+	expect_outlasts_blackout(a, nullptr);
 }
 
 SIM_TEST(leader_whose_write_fails_stops_and_never_reuses_the_index)

@@ -19,7 +19,7 @@ static u64 election_bytes(void)
 	u64 bytes = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(election_types); i++)
-		bytes += sim_bytes_sent(NULL, NULL, election_types[i]);
+		bytes += sim_bytes_sent(nullptr, nullptr, election_types[i]);
 	return bytes;
 }
 

@@ -53,11 +53,11 @@ SIM_TEST(request_resent_to_a_new_leader_is_applied_once)
 	struct sim_node *a = stage_form(3), *b = a + 1, *c = a + 2;
 	struct sim_request *request;
 
-	sim_drop(NULL, c, PAXLOG_MSG_APPEND);
+	sim_drop(nullptr, c, PAXLOG_MSG_APPEND);
 	request = sim_append(c, 100);
 	sim_eventually(sim_history_last() == 1);
 	stage_cut_power(a);
-	sim_drop(c, NULL, PAXLOG_MSG_PREVOTE);
+	sim_drop(c, nullptr, PAXLOG_MSG_PREVOTE);
 	sim_eventually(sim_leader() == b &&
 		       stage_log(b)->last == b->replica->consensus.opening + 1);
 
@@ -75,7 +75,7 @@ SIM_TEST(writer_learns_its_results_from_an_installed_state)
 	struct sim_request *taken, *refused;
 
 	sim_fill(a, 5, 100);
-	sim_drop(NULL, c, PAXLOG_MSG_APPEND);
+	sim_drop(nullptr, c, PAXLOG_MSG_APPEND);
 	taken = sim_append(c, 100);
 	refused = sim_append_batch(c, (u32[]){ 100 }, 1, &never);
 	sim_eventually(sim_history_last() == 6);
@@ -94,7 +94,7 @@ SIM_TEST(only_a_request_that_went_nowhere_is_reported_as_failed)
 	struct sim_request *sent, *journalled, *unsent;
 
 	sim_timeout_us = SIM_SECOND;
-	sim_drop(NULL, c, PAXLOG_MSG_APPEND);
+	sim_drop(nullptr, c, PAXLOG_MSG_APPEND);
 	sent = sim_append(c, 100);
 	sim_expect_result(sent, PAXLOG_UNKNOWN);
 
@@ -107,7 +107,7 @@ SIM_TEST(only_a_request_that_went_nowhere_is_reported_as_failed)
 	sim_expect_result(unsent, PAXLOG_NO_QUORUM);
 	sim_expect_result(sim_barrier(a), PAXLOG_NO_QUORUM);
 
-	sim_drop(b, NULL, PAXLOG_MSG_PREVOTE);
+	sim_drop(b, nullptr, PAXLOG_MSG_PREVOTE);
 	sim_mend(a, c);
 	sim_eventually(sim_history_last() == 2);
 	sim_converge();
@@ -117,7 +117,7 @@ SIM_TEST(only_a_request_that_went_nowhere_is_reported_as_failed)
 static void drop_appends_to_the_last_three(void)
 {
 	for (u32 i = 2; i < 5; i++)
-		sim_drop(NULL, &sim_nodes[i], PAXLOG_MSG_APPEND);
+		sim_drop(nullptr, &sim_nodes[i], PAXLOG_MSG_APPEND);
 }
 
 SIM_TEST(entry_overwritten_at_its_writer_but_committed_elsewhere_succeeds)
@@ -135,7 +135,7 @@ SIM_TEST(entry_overwritten_at_its_writer_but_committed_elsewhere_succeeds)
 	sim_eventually(sim_leader() && sim_leader() != a);
 	usurper = sim_leader();
 	sim_mend(a, usurper);
-	sim_drop(a, NULL, PAXLOG_MSG_FORWARD);
+	sim_drop(a, nullptr, PAXLOG_MSG_FORWARD);
 	sim_eventually(paxlog_log_point(stage_log(a), index).term != term);
 	sim_isolate(a);
 	stage_cut_power(usurper);
@@ -143,7 +143,7 @@ SIM_TEST(entry_overwritten_at_its_writer_but_committed_elsewhere_succeeds)
 	for (struct sim_node *node = a + 2; node < a + 5; node++) {
 		sim_reset_link(b, node);
 		sim_mend(b, node);
-		sim_drop(node, NULL, PAXLOG_MSG_PREVOTE);
+		sim_drop(node, nullptr, PAXLOG_MSG_PREVOTE);
 	}
 	sim_eventually(request->first_seq);
 	sim_expect(!request->done);

@@ -50,7 +50,7 @@ static void act_on(struct sim_node *node)
 	else if (sim_one_in(40))
 		sim_crash(node, SIM_KILL, SIM_KEEP_ANY);
 	else if (sim_one_in(20))
-		sim_transfer(node, NULL);
+		sim_transfer(node, nullptr);
 	else if (sim_one_in(5))
 		sim_barrier(node);
 	else

@@ -25,8 +25,8 @@ SIM_TEST(vote_is_on_disk_before_the_candidate_hears_of_it)
 	struct sim_node *a = stage_form(3), *b = a + 1, *c = a + 2;
 
 	sim_disk_hold(&c->disk);
-	sim_drop(a, NULL, PAXLOG_MSG_VOTE_REPLY);
-	vote.voter = NULL;
+	sim_drop(a, nullptr, PAXLOG_MSG_VOTE_REPLY);
+	vote.voter = nullptr;
 	sim_network.filter = note_vote;
 	sim_transfer(a, b);
 	sim_eventually(stage_log(c)->vote == b->params.id);
@@ -48,7 +48,7 @@ SIM_TEST(node_behind_the_retained_journal_gets_no_pre_vote)
 
 	sim_shut_down(c);
 	sim_fill(a, 60, 1000);
-	sim_drop(b, NULL, PAXLOG_MSG_PREVOTE);
+	sim_drop(b, nullptr, PAXLOG_MSG_PREVOTE);
 	stage_cut_power(a);
 	sim_boot(c);
 	stage_never(b->status.term != term || c->status.term != term, STAGE_WHILE_US);
@@ -201,7 +201,7 @@ SIM_TEST(counters_pass_32_bits_unnoticed)
 		appends[i] = sim_append(&sim_nodes[i % 3], 500 + i);
 		sim_expect(sim_expect_result(appends[i], PAXLOG_OK) == first + i);
 		if (i % 15 == 14)
-			sim_expect_result(sim_transfer(a, NULL), PAXLOG_OK);
+			sim_expect_result(sim_transfer(a, nullptr), PAXLOG_OK);
 	}
 
 	sim_for_each_node(node) {

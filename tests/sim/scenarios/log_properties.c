@@ -48,7 +48,7 @@ static void append(struct model *m, u32 id)
 	entry->id = id;
 	entry->hole = sim_one_in(40);
 	sim_expect(paxlog_log_reserve(&m->log));
-	paxlog_log_append(&m->log, entry->hole ? NULL : make_entry(entry), entry->term);
+	paxlog_log_append(&m->log, entry->hole ? nullptr : make_entry(entry), entry->term);
 }
 
 static void put(struct model *m, u64 index)

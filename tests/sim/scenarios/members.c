@@ -7,7 +7,7 @@
 /* One entry is acknowledged, and only the first two nodes have it. */
 static void commit_without(struct sim_node *c)
 {
-	sim_drop(NULL, c, PAXLOG_MSG_APPEND);
+	sim_drop(nullptr, c, PAXLOG_MSG_APPEND);
 	sim_fill(sim_leader(), 1, 100);
 }
 
@@ -163,7 +163,7 @@ SIM_TEST(disk_is_marked_as_set_aside_even_if_memory_is_short)
 	struct sim_node *b = stage_form(3) + 1;
 
 	sim_excuse(b, PAXLOG_SUPERSEDED);
-	sim_node_post_call(b, retire_without_memory, NULL);
+	sim_node_post_call(b, retire_without_memory, nullptr);
 	sim_run_for(SIM_SECOND);
 	b->allocation_odds = 0;
 	expect_set_aside(b, PAXLOG_SUPERSEDED);

@@ -42,7 +42,7 @@ static __le16 parse_voters(const char *command, const char *key, struct paxlog_c
 	u16 mask = 0;
 
 	for (int i = 0; i < list.count; i++) {
-		__le64 id = cpu_to_le64(strtoull(list.items[i], NULL, 10));
+		__le64 id = cpu_to_le64(strtoull(list.items[i], nullptr, 10));
 		int slot = 0;
 
 		while (config->id[slot] && config->id[slot] != id)
@@ -72,7 +72,7 @@ static const char *decide_commit(const struct paxlog_config *config, const struc
 	static char text[24];
 
 	for (int slot = 0; slot < indexes->count; slot++)
-		values[slot] = strtoull(indexes->items[slot], NULL, 10);
+		values[slot] = strtoull(indexes->items[slot], nullptr, 10);
 	reached = paxlog_quorum_reached(config, values);
 	snprintf(text, sizeof(text), "%llu", reached);
 	return reached == U64_MAX ? "<empty majority quorum>\u221e" : text;
@@ -90,7 +90,7 @@ static void check_case(const char *command, const char *expected)
 	for (int order = 0; order < 2; order++) {
 		const char *answer = (is_vote ? decide_vote : decide_commit)(&config, &values);
 
-		sim_require(!strcmp(answer, expected), NULL, "%s: %s, not %s", command, answer,
+		sim_require(!strcmp(answer, expected), nullptr, "%s: %s, not %s", command, answer,
 			    expected);
 		swap(config.voters, config.old_voters);
 	}
@@ -113,7 +113,7 @@ static u32 check_file(const char *name)
 
 	snprintf(path, sizeof(path), "%s/%s", getenv("QUORUM_CASES"), name);
 	file = fopen(path, "r");
-	sim_require(file, NULL, "cannot open %s: %m", path);
+	sim_require(file, nullptr, "cannot open %s: %m", path);
 	while (read_line(file, line)) {
 		if (strcmp(line, "----")) {
 			strcpy(command, line);
@@ -133,7 +133,7 @@ static void check_files(void)
 	u32 count = check_file("majority_commit.txt") + check_file("majority_vote.txt") +
 		    check_file("joint_commit.txt") + check_file("joint_vote.txt");
 
-	sim_require(count == CASES, NULL, "found %u cases, not %d", count, CASES);
+	sim_require(count == CASES, nullptr, "found %u cases, not %d", count, CASES);
 }
 
 static void __attribute__((constructor)) register_if_given(void)

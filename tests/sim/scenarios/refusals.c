@@ -90,7 +90,7 @@ SIM_TEST_SEEDS(settings_and_leaders_out_of_range_are_refused, 2)
 	sim_expect_result(sim_set(a, PAXLOG_SETTING_PREFERRED, learner->params.serial),
 			  PAXLOG_NOT_A_VOTER);
 	sim_expect_result(sim_transfer(a, learner), PAXLOG_NOT_A_VOTER);
-	sim_expect_result(sim_transfer(a, NULL), PAXLOG_NOT_A_VOTER);
+	sim_expect_result(sim_transfer(a, nullptr), PAXLOG_NOT_A_VOTER);
 	sim_converge();
 }
 
@@ -100,7 +100,7 @@ SIM_TEST_SEEDS(malformed_request_fails_alone, 2)
 	struct sim_node *b = stage_form(2) + 1;
 	struct sim_request *before = sim_append(b, 100), *bad[4], *after;
 
-	bad[0] = sim_submit(b, PAXLOG_OP_APPEND, NULL, 0);
+	bad[0] = sim_submit(b, PAXLOG_OP_APPEND, nullptr, 0);
 	bad[1] = sim_submit(b, PAXLOG_OP_APPEND, zeroes, 10);
 	bad[2] = sim_submit(b, PAXLOG_OP_APPEND, zeroes, sizeof(zeroes));
 	bad[3] = sim_submit(b, PAXLOG_OP_TRIM, zeroes, 3);

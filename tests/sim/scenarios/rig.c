@@ -56,7 +56,7 @@ static void check_commits(int server)
 	for (u64 index = log->base.index + 1; index <= log->commit; index++) {
 		char value = value_at(log, index);
 
-		sim_require(!rig.chosen[index] || rig.chosen[index] == value, NULL,
+		sim_require(!rig.chosen[index] || rig.chosen[index] == value, nullptr,
 			    "s%d commits %c at index %llu, where %c was chosen", server, value,
 			    index, rig.chosen[index]);
 		rig.chosen[index] = value;
@@ -70,7 +70,7 @@ static void check_leader(int server)
 
 	while (rig.leaders[i].id && rig.leaders[i].term != term)
 		sim_expect(++i < LEADERS_MAX);
-	sim_require(!rig.leaders[i].id || rig.leaders[i].id == server, NULL,
+	sim_require(!rig.leaders[i].id || rig.leaders[i].id == server, nullptr,
 		    "s%d and s%llu both lead term %#llx", server, rig.leaders[i].id, term);
 	rig.leaders[i].term = term;
 	rig.leaders[i].id = server;
@@ -212,7 +212,7 @@ void rig_deliver(struct paxlog_packet *packet)
 	struct paxlog_msg msg;
 
 	sim_expect(paxlog_msg_decode(packet, &msg));
-	sim_trace(NULL, "s%llu -> s%llu %s", msg.from, msg.to, sim_describe_packet(packet));
+	sim_trace(nullptr, "s%llu -> s%llu %s", msg.from, msg.to, sim_describe_packet(packet));
 	paxlog_consensus_receive(&rig_server(msg.to)->consensus, &msg);
 	run(msg.to);
 	kvfree(packet);

@@ -70,8 +70,8 @@ void rig_propose(int server, char value);
 
 /* The values in the log, without the protocol's own entries. Valid until the next call. */
 const char *rig_values(int server);
-#define rig_expect_values(server, values)                                                   \
-	sim_require(!strcmp(rig_values(server), values), NULL, "%s:%d: s%d has %s, not %s", \
+#define rig_expect_values(server, values)                                                      \
+	sim_require(!strcmp(rig_values(server), values), nullptr, "%s:%d: s%d has %s, not %s", \
 		    __FILE__, __LINE__, server, rig_values(server), values)
 
 #endif

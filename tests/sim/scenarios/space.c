@@ -30,8 +30,8 @@ SIM_TEST_SEEDS(failed_terms_with_a_full_tail_never_fill_the_journal, 4)
 	layout = sim_layout(a);
 	head = a->replica->store.journal.head;
 	sim_timeout_us = 0;
-	sim_drop(NULL, NULL, PAXLOG_MSG_APPEND_REPLY);
-	sim_drop(NULL, NULL, PAXLOG_MSG_HEARTBEAT_REPLY);
+	sim_drop(nullptr, nullptr, PAXLOG_MSG_APPEND_REPLY);
+	sim_drop(nullptr, nullptr, PAXLOG_MSG_HEARTBEAT_REPLY);
 	sim_for_each_node(node) {
 		for (int i = 0; i < 20; i++)
 			sim_append(node, 1000);

@@ -10,8 +10,8 @@
 #define STAGE_WHILE_US (3 * SIM_SECOND)
 
 /* Runs for a time, during which @condition must never hold. */
-#define stage_never(condition, duration_us)                                                   \
-	sim_require(!sim_run_until(condition, duration_us), NULL, "%s:%d: did not expect %s", \
+#define stage_never(condition, duration_us)                                                      \
+	sim_require(!sim_run_until(condition, duration_us), nullptr, "%s:%d: did not expect %s", \
 		    __FILE__, __LINE__, #condition)
 
 static inline struct paxlog_log *stage_log(const struct sim_node *node)

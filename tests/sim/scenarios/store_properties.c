@@ -23,8 +23,8 @@ static void check_layout(u32 entry_max, u64 blocks)
 	u32 bundle = paxlog_bundle_max(entry_max);
 	struct paxlog_layout l;
 
-	sim_require(plan(&l, entry_max, blocks), NULL, "%llu blocks are refused for entries of %u",
-		    blocks, entry_max);
+	sim_require(plan(&l, entry_max, blocks), nullptr,
+		    "%llu blocks are refused for entries of %u", blocks, entry_max);
 	sim_expect(l.journal_at == PAXLOG_SUPER_BLOCKS + 2 * l.checkpoint_blocks);
 	sim_expect(l.archive_at == l.journal_at + l.journal_blocks);
 	sim_expect(blocks - (l.archive_at + l.archive_blocks) < l.chunk_blocks);
@@ -245,7 +245,7 @@ SIM_TEST_SEEDS(archive_damage_costs_only_the_entries_in_that_block, 100)
 		bool hit = paxlog_block_of(start) <= bad && bad <= paxlog_block_of(end - 1);
 		int err = paxlog_cursor_seek(&world.cursor, view, seq) ?: read_entry(seq);
 
-		sim_require(err == (hit ? -EBADMSG : 0), NULL,
+		sim_require(err == (hit ? -EBADMSG : 0), nullptr,
 			    "entry %llu, in blocks %llu to %llu, gives %d with block %llu damaged",
 			    seq, paxlog_block_of(start), paxlog_block_of(end - 1), err, bad);
 		sim_expect(!hit || world.cursor.damaged == bad);

@@ -69,7 +69,7 @@ static void strike(struct sim_node *node, struct sim_node *other)
 		sim_stop(node);
 		break;
 	default:
-		sim_transfer(node, NULL);
+		sim_transfer(node, nullptr);
 	}
 }
 
@@ -85,7 +85,7 @@ static void fault_due(void *object, u64 unused)
 		strike(node, other);
 		sim_after(sim_spread(chaos.length_us / 32, chaos.length_us), pass_due, node, 0);
 	}
-	sim_after(sim_below(2 * chaos.gap_us), fault_due, NULL, 0);
+	sim_after(sim_below(2 * chaos.gap_us), fault_due, nullptr, 0);
 }
 
 static void work_due(void *object, u64 unused)
@@ -101,7 +101,7 @@ static void work_due(void *object, u64 unused)
 	else if (sim_is_running(node))
 		sim_one_in(4) ? sim_barrier(node) :
 				sim_append(node, sim_spread(SIM_ENTRY_MIN, 2000));
-	sim_after(sim_below(chaos.gap_us / 8), work_due, NULL, 0);
+	sim_after(sim_below(chaos.gap_us / 8), work_due, nullptr, 0);
 }
 
 void chaos_start(u32 gap_us, u32 length_us)
@@ -109,8 +109,8 @@ void chaos_start(u32 gap_us, u32 length_us)
 	chaos.gap_us = gap_us;
 	chaos.length_us = length_us;
 	chaos.over = false;
-	sim_after(0, fault_due, NULL, 0);
-	sim_after(0, work_due, NULL, 0);
+	sim_after(0, fault_due, nullptr, 0);
+	sim_after(0, work_due, nullptr, 0);
 }
 
 void chaos_stop(void)

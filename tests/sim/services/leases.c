@@ -42,7 +42,7 @@ static enum sim_verdict note_confirmation(struct sim_node *from, struct sim_node
 					  struct paxlog_packet *packet)
 {
 	if (packet->data[0] == PAXLOG_MSG_RENEWED && to == &sim_nodes[1])
-		sim_network.filter = NULL;
+		sim_network.filter = nullptr;
 	return SIM_PASS;
 }
 
@@ -93,7 +93,7 @@ SIM_TEST(late_order_to_stand_cuts_no_lease_short)
 	struct tenant *holder = tenant_hold(b, "x"), *waiter = tenant_queue(c, "x", 0);
 	struct sim_request *transfer;
 
-	late_stand = NULL;
+	late_stand = nullptr;
 	sim_network.filter = keep_stand;
 	sim_timeout_us = 50 * SIM_MS;
 	transfer = sim_transfer(a, c);

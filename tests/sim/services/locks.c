@@ -286,7 +286,7 @@ static void act_due(void *object, u64 unused)
 		return;
 	if (sim_is_running(node))
 		act(node);
-	sim_after(sim_below(plan.lease_us / 3), act_due, NULL, 0);
+	sim_after(sim_below(plan.lease_us / 3), act_due, nullptr, 0);
 }
 
 SIM_TEST_SEEDS(locks_under_random_faults, 300)
@@ -305,7 +305,7 @@ SIM_TEST_SEEDS(locks_under_random_faults, 300)
 			machine_arm(node, sim_spread(100, 1000));
 	}
 	chaos_start(sim_spread(200, 2000) * SIM_MS, 3 * plan.lease_us);
-	sim_after(0, act_due, NULL, 0);
+	sim_after(0, act_due, nullptr, 0);
 	sim_run_for(15 * plan.lease_us);
 
 	plan.over = true;
@@ -344,7 +344,7 @@ SIM_TEST(no_renewal_is_confirmed_once_its_expiry_is_in_the_log)
 	sim_stall(leader, node, PAXLOG_LANE_BULK);
 	sim_stall(leader, &sim_nodes[2], PAXLOG_LANE_BULK);
 	sim_network.timeout_us = 0;
-	late_renewal = NULL;
+	late_renewal = nullptr;
 	sim_network.filter = keep_renewal;
 	last = sim_status(leader)->last_index;
 	sim_eventually(sim_status(leader)->last_index > last);

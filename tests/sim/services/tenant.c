@@ -109,10 +109,10 @@ static void watch_due(void *object, u64 unused)
 			machine->told_start = node->starts;
 			/* A watchdog that has lost its feeder cannot be taken over. */
 			if (!machine->armed || sim_status(node)->tenure.armed)
-				sim_node_post_call(node, arm_call, NULL);
+				sim_node_post_call(node, arm_call, nullptr);
 		}
 	}
-	sim_after(WATCH_US, watch_due, NULL, 0);
+	sim_after(WATCH_US, watch_due, nullptr, 0);
 }
 
 struct sim_node *tenants_form(u32 voters)
@@ -127,7 +127,7 @@ struct sim_node *tenants_form(u32 voters)
 		node->host.lock = lock_changed;
 		node->host.tenure = tenure_changed;
 	}
-	sim_after(0, watch_due, NULL, 0);
+	sim_after(0, watch_due, nullptr, 0);
 	return leader;
 }
 

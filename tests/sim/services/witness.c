@@ -76,7 +76,7 @@ SIM_TEST(witness_writes_nothing_while_both_full_members_keep_up)
 static void expect_witness_spared(u32 bytes_per_ms, u32 latency_us, u32 silence_us)
 {
 	struct sim_node *a = &sim_nodes[0], *b = a + 1, *witness = a + 2;
-	u64 all = sim_bytes_sent(NULL, NULL, 0), its = sim_bytes_sent(NULL, witness, 0);
+	u64 all = sim_bytes_sent(nullptr, nullptr, 0), its = sim_bytes_sent(nullptr, witness, 0);
 
 	sim_network.bytes_per_ms = bytes_per_ms;
 	sim_network.latency_us = latency_us;
@@ -94,8 +94,8 @@ static void expect_witness_spared(u32 bytes_per_ms, u32 latency_us, u32 silence_
 		sim_eventually(!here.in_flight && !there.in_flight);
 		sim_expect(!here.failed && !there.failed);
 	}
-	all = sim_bytes_sent(NULL, NULL, 0) - all;
-	its = sim_bytes_sent(NULL, witness, 0) - its;
+	all = sim_bytes_sent(nullptr, nullptr, 0) - all;
+	its = sim_bytes_sent(nullptr, witness, 0) - its;
 	sim_trace(witness, "has had %llu of %llu bytes", its, all);
 	sim_require(its < all / 100, witness, "gets %llu of %llu bytes", its, all);
 }

@@ -71,7 +71,7 @@ struct sim_request *swarm_append(struct sim_node *node, const struct sim_conditi
 
 static void append(struct sim_node *node)
 {
-	swarm_append(node, NULL);
+	swarm_append(node, nullptr);
 }
 
 static void append_if_last(struct sim_node *node)
@@ -115,7 +115,7 @@ static void resize(struct sim_node *node)
 
 static void transfer(struct sim_node *node)
 {
-	sim_transfer(node, sim_one_in(3) ? NULL : &sim_nodes[sim_below(sim_node_count)]);
+	sim_transfer(node, sim_one_in(3) ? nullptr : &sim_nodes[sim_below(sim_node_count)]);
 }
 
 static void verify(struct sim_node *node)
@@ -137,7 +137,7 @@ static void burst_due(void *object, u64 unused)
 		if (sim_one_in(8))
 			node = swarm_any_running();
 	}
-	sim_after(sim_below(2 * clients.gap_us), burst_due, NULL, 0);
+	sim_after(sim_below(2 * clients.gap_us), burst_due, nullptr, 0);
 }
 
 void swarm_clients_start(void)
@@ -158,5 +158,5 @@ void swarm_clients_start(void)
 	clients.bytes = 0;
 	swarm_savers_reset();
 	swarm_producers_reset();
-	sim_after(0, burst_due, NULL, 0);
+	sim_after(0, burst_due, nullptr, 0);
 }

@@ -185,7 +185,7 @@ static void forget_due(void *object, u64 starts)
 		if (damage.next_block)
 			damage.spared_block[node->index] = damage.next_block;
 	}
-	damage.forgetful = NULL;
+	damage.forgetful = nullptr;
 }
 
 static void watch_forgetful(struct sim_node *node, u64 block, const struct paxlog_layout *layout)
@@ -202,7 +202,7 @@ static void watch_forgetful(struct sim_node *node, u64 block, const struct paxlo
 		if (in_archive)
 			sim_after(0, forget_due, node, node->starts);
 	} else if (block == damage.forgotten_block) {
-		damage.forgetful = NULL;
+		damage.forgetful = nullptr;
 	} else if (!in_archive && damage.last_journal_write_us != sim.now_us) {
 		damage.last_journal_write_us = sim.now_us;
 		if (!damage.writes_since)
@@ -239,7 +239,7 @@ static void damage_due(void *object, u64 unused)
 
 	if (plan.over)
 		return;
-	sim_after(sim_below(2 * damage.gap_us), damage_due, NULL, 0);
+	sim_after(sim_below(2 * damage.gap_us), damage_due, nullptr, 0);
 	if (plan.damage == SWARM_DAMAGE_JOURNALS) {
 		if (plan.formed && logs_are_level())
 			strike_all_journals_but_one();
@@ -275,5 +275,5 @@ void swarm_damage_start(void)
 		damage.gap_us /= 8;
 	damage.crash_odds = sim_between(1, 4);
 	sim_hooks.writing = watch;
-	sim_after(sim_below(damage.gap_us), damage_due, NULL, 0);
+	sim_after(sim_below(damage.gap_us), damage_due, nullptr, 0);
 }

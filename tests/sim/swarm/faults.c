@@ -70,7 +70,7 @@ static void depose(struct sim_node *node)
 		return;
 	sim_heal();
 	cut_from(leader, U64_MAX, 4 * span_us);
-	swarm_append(leader, NULL);
+	swarm_append(leader, nullptr);
 }
 
 static void stall_lane(struct sim_node *node)
@@ -192,12 +192,12 @@ static void strike_due(void *object, u64 unused)
 
 static void fault_due(void *object, u64 unused)
 {
-	struct sim_node *leader = sim_one_in(leader_odds) ? sim_leader() : NULL;
+	struct sim_node *leader = sim_one_in(leader_odds) ? sim_leader() : nullptr;
 
 	if (plan.over)
 		return;
 	strike_due(leader ?: any_node(), 0);
-	sim_after(sim_one_in(4) ? sim_spread(1, gap_us) : sim_below(2 * gap_us), fault_due, NULL,
+	sim_after(sim_one_in(4) ? sim_spread(1, gap_us) : sim_below(2 * gap_us), fault_due, nullptr,
 		  0);
 }
 
@@ -246,7 +246,7 @@ u32 swarm_cripple_minority(void)
 	u32 crippled = 0;
 
 	for (u32 left = (sim_node_count - 1) / 2; left; left--) {
-		struct sim_node *node = sim_one_in(2) ? sim_leader() : NULL;
+		struct sim_node *node = sim_one_in(2) ? sim_leader() : nullptr;
 
 		node = node ?: any_node();
 		crippled |= BIT(node->index);
@@ -265,5 +265,5 @@ void swarm_faults_start(void)
 	answer_odds = sim_one_in(3) ? sim_spread(16, 128) : 0;
 	sim_network.spike_odds = sim_one_in(3) ? sim_spread(20, 2000) : 0;
 	sim_hooks.first_mark = strike_at_mark;
-	sim_after(sim_below(gap_us), fault_due, NULL, 0);
+	sim_after(sim_below(gap_us), fault_due, nullptr, 0);
 }

@@ -150,15 +150,15 @@ static struct sim_node *pick_member(bool running)
 		    (!running || (member_of(node)->joined && sim_is_running(node))))
 			return node;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void begin(enum paxlog_op op, struct sim_node *subject)
 {
 	admin.op = op;
 	admin.subject = subject;
-	admin.via = NULL;
-	admin.request = NULL;
+	admin.via = nullptr;
+	admin.request = nullptr;
 }
 
 static void add(enum paxlog_duty duty)
@@ -214,7 +214,7 @@ static void answered(struct sim_request *request)
 	bool gone = request->op == PAXLOG_OP_MEMBER_REMOVE &&
 		    request->result == PAXLOG_NO_SUCH_MEMBER;
 
-	admin.request = NULL;
+	admin.request = nullptr;
 	if (sim_succeeded(request) || gone) {
 		conclude(request);
 		return;
@@ -261,7 +261,7 @@ static struct sim_node *lost_member(void)
 		if (member_of(node)->wanted && node->retired)
 			return node;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* Every member has applied all that the leader has, so any one of them can be spared. */
@@ -362,7 +362,7 @@ static void poll_due(void *object, u64 unused)
 		decide();
 	if (admin.op)
 		proceed();
-	sim_after(sim_below(2 * POLL_US), poll_due, NULL, 0);
+	sim_after(sim_below(2 * POLL_US), poll_due, nullptr, 0);
 }
 
 void swarm_operator_start(void)
@@ -381,7 +381,7 @@ void swarm_operator_start(void)
 	founder = new_machine();
 	member_of(founder)->wanted = true;
 	sim_found(founder);
-	sim_after(0, poll_due, NULL, 0);
+	sim_after(0, poll_due, nullptr, 0);
 }
 
 bool swarm_operator_done(void)

@@ -66,7 +66,7 @@ static void visit_due(void *object, u64 unused)
 		return;
 	if (node && node->has_view)
 		visit(node);
-	sim_after(sim_below(2 * gap_us), visit_due, NULL, 0);
+	sim_after(sim_below(2 * gap_us), visit_due, nullptr, 0);
 }
 
 void swarm_trim(struct sim_node *node)
@@ -86,7 +86,7 @@ void swarm_trim(struct sim_node *node)
 void swarm_readers_start(void)
 {
 	gap_us = plan.length_us / sim_spread(1, STEPS_MAX);
-	sim_after(gap_us, visit_due, NULL, 0);
+	sim_after(gap_us, visit_due, nullptr, 0);
 }
 
 void swarm_readers_stop(void)

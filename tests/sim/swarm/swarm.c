@@ -30,7 +30,7 @@ struct sim_node *swarm_any_running(void)
 		if (sim_is_running(node))
 			return node;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void draw_plan(void)
@@ -61,7 +61,8 @@ static void draw_plan(void)
 	sim_network.latency_us = sim_spread(20, plan.election_ms * SIM_MS / 12);
 	sim_network.timeout_us = sim_spread(10 * SIM_MS, 10 * SIM_SECOND);
 	sim_options.disk_latency_us = sim_spread(20, 8 * SIM_MS);
-	sim_trace(NULL, "PLAN %s, %u voters, damage %d, entries to %u, network %u us, disks %u us",
+	sim_trace(nullptr,
+		  "PLAN %s, %u voters, damage %d, entries to %u, network %u us, disks %u us",
 		  sim_options.election == PAXLOG_ELECT_RAFT ? "raft" : "paxos", plan.voters,
 		  plan.damage, sim_options.entry_max, sim_network.latency_us,
 		  sim_options.disk_latency_us);
@@ -133,11 +134,11 @@ static u64 repaired_blocks(void)
 /* What a node shows must be on its disk, and what was repaired must stay so. */
 static void check_blackout(void)
 {
-	sim_hooks.down = NULL;
+	sim_hooks.down = nullptr;
 	sim_for_each_node(node)
 		sim_crash(node, SIM_POWER_CUT, SIM_KEEP_ANY);
 	sim_converge();
-	sim_require(!repaired_blocks(), NULL, "a disk that was verified needed more repair");
+	sim_require(!repaired_blocks(), nullptr, "a disk that was verified needed more repair");
 }
 
 /* With every copy of something gone, nothing is owed but that no wrong byte is shown. */
@@ -173,7 +174,7 @@ static void check_recovery(void)
 
 static void stop_all(void)
 {
-	sim_hooks.down = NULL;
+	sim_hooks.down = nullptr;
 	sim_for_each_node(node) {
 		if (node->replica)
 			sim_stop(node);

@@ -52,7 +52,7 @@ static struct pair *find(char *key)
 {
 	struct pair **found = tfind(&(struct pair){ key }, &pairs, compare);
 
-	return found ? *found : NULL;
+	return found ? *found : nullptr;
 }
 
 static void free_pair(void *pointer)
@@ -64,7 +64,7 @@ static void free_pair(void *pointer)
 	free(pair);
 }
 
-/* A NULL @value deletes. */
+/* A nullptr @value deletes. */
 static void store(char *key, const char *value)
 {
 	struct pair *pair = find(key);
@@ -106,7 +106,7 @@ static bool is(const struct command *command, const char *verb, int operands)
 static bool apply(const char *line, size_t size)
 {
 	struct command command = parse(line, size);
-	struct pair *old = is(&command, "cas", 3) ? find(command.word[1]) : NULL;
+	struct pair *old = is(&command, "cas", 3) ? find(command.word[1]) : nullptr;
 	bool applied = true;
 
 	if (is(&command, "put", 2) || is(&command, "del", 1))
@@ -131,10 +131,10 @@ static int load_snapshot(void)
 	state = must(calloc(1, info.size + 1));
 	err = paxlog_snapshot_read(fd, state, info.size) < 0 ? -EIO : 0;
 	if (!err)
-		err = paxlog_reader_seek(reader, info.through + 1, NULL);
+		err = paxlog_reader_seek(reader, info.through + 1, nullptr);
 	if (!err) {
 		tdestroy(pairs, free_pair);
-		pairs = NULL;
+		pairs = nullptr;
 		for (char *rest = state, *line; (line = strsep(&rest, "\n"));)
 			apply(line, strlen(line));
 		played = info.through;
@@ -201,7 +201,7 @@ static int save_snapshot(void)
 	if (!err)
 		err = paxlog_snapshot_commit(fd);
 	free(state);
-	return err ? err : paxlog_trim_before(fd, played + 1, 0, NULL);
+	return err ? err : paxlog_trim_before(fd, played + 1, 0, nullptr);
 }
 
 static void answer(int err, const char *success)
@@ -255,14 +255,14 @@ static void serve(const char *line)
 
 int main(int argc, char **argv)
 {
-	char *line = NULL;
+	char *line = nullptr;
 	size_t room = 0;
 	int err;
 
-	fd = paxlog_open(argc > 1 ? argv[1] : NULL, O_RDWR);
+	fd = paxlog_open(argc > 1 ? argv[1] : nullptr, O_RDWR);
 	err = fd < 0 ? fd : paxlog_reader_create(fd, &reader);
 	if (!err && argc > 2)
-		err = paxlog_set_timeout(fd, strtoul(argv[2], NULL, 10));
+		err = paxlog_set_timeout(fd, strtoul(argv[2], nullptr, 10));
 	if (err) {
 		fprintf(stderr, "cannot open the log: %s\n", strerror(-err));
 		return 1;

@@ -1,11 +1,2 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _PAXLOG_SHIM_BUILD_BUG_H
-#define _PAXLOG_SHIM_BUILD_BUG_H
-
-#include <assert.h>
-
-/* The kernel's needs no message. */
-#undef static_assert
-#define static_assert(condition, ...) _Static_assert(condition, #condition)
-
-#endif
+/* C23 has static_assert(), with or without a message, as a keyword. */

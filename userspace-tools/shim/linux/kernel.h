@@ -20,7 +20,7 @@
 #define S64_MAX ((s64)INT64_MAX)
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
-#define sizeof_field(type, member) sizeof(((type *)NULL)->member)
+#define sizeof_field(type, member) sizeof(((type *)nullptr)->member)
 #define offsetofend(type, member) (offsetof(type, member) + sizeof_field(type, member))
 #define container_of(pointer, type, member) ((type *)(((char *)(pointer)) - offsetof(type, member)))
 

@@ -5,10 +5,7 @@
 
 #include <linux/kernel.h>
 
-#define LIST_HEAD_INIT(name)                     \
-	{                                        \
-		.next = &(name), .prev = &(name) \
-	}
+#define LIST_HEAD_INIT(name) { .next = &(name), .prev = &(name) }
 #define LIST_HEAD(name) struct list_head name = LIST_HEAD_INIT(name)
 
 static inline void paxlog_shim_join(struct list_head *left, struct list_head *right)
@@ -42,8 +39,8 @@ static inline void list_add_tail(struct list_head *link, struct list_head *head)
 static inline void list_del(struct list_head *link)
 {
 	paxlog_shim_join(link->prev, link->next);
-	link->next = NULL;
-	link->prev = NULL;
+	link->next = nullptr;
+	link->prev = nullptr;
 }
 
 static inline void list_del_init(struct list_head *link)
@@ -87,7 +84,7 @@ static inline void list_splice_tail_init(struct list_head *list, struct list_hea
 #define list_first_entry(head, type, member) list_entry((head)->next, type, member)
 #define list_last_entry(head, type, member) list_entry((head)->prev, type, member)
 #define list_first_entry_or_null(head, type, member) \
-	(list_empty(head) ? NULL : list_first_entry(head, type, member))
+	(list_empty(head) ? nullptr : list_first_entry(head, type, member))
 
 /* By address alone: at the head, @at is not an object, and a sanitizer objects to its members. */
 #define paxlog_shim_link(at, member) \

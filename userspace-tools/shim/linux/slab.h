@@ -2,6 +2,8 @@
 #ifndef _PAXLOG_SHIM_SLAB_H
 #define _PAXLOG_SHIM_SLAB_H
 
+#include <stdckdint.h>
+
 #include <linux/string.h>
 #include <linux/types.h>
 
@@ -27,7 +29,7 @@ static inline void *kvcalloc(size_t count, size_t size, gfp_t flags)
 {
 	size_t total;
 
-	return __builtin_mul_overflow(count, size, &total) ? NULL : kvzalloc(total, flags);
+	return ckd_mul(&total, count, size) ? nullptr : kvzalloc(total, flags);
 }
 
 static inline void kvfree(const void *memory)

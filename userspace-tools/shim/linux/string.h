@@ -12,14 +12,14 @@ static inline void memzero_explicit(void *data, size_t size)
 	explicit_bzero(data, size);
 }
 
-/* The first byte that is not @value, or NULL. */
+/* The first byte that is not @value, or nullptr. */
 static inline void *memchr_inv(const void *data, int value, size_t size)
 {
 	const u8 *byte = data;
 
 	/* Bytes that each equal the next are all alike, and memcmp() is fast. */
 	if (!size || (*byte == (u8)value && !memcmp(byte, byte + 1, size - 1)))
-		return NULL;
+		return nullptr;
 	while (*byte == (u8)value)
 		byte++;
 	return (void *)byte;

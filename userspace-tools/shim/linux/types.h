@@ -6,7 +6,6 @@
 #include_next <linux/types.h>
 
 #include <endian.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>

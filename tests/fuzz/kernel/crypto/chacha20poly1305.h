@@ -16,7 +16,7 @@ static inline void chacha20poly1305_encrypt(u8 *out, const u8 *in, size_t size, 
 {
 	struct fuzz_nonce nonce = { .count = cpu_to_le64(count) };
 
-	crypto_aead_chacha20poly1305_ietf_encrypt(out, NULL, in, size, data, data_size, NULL,
+	crypto_aead_chacha20poly1305_ietf_encrypt(out, nullptr, in, size, data, data_size, nullptr,
 						  (const u8 *)&nonce, key);
 }
 
@@ -25,7 +25,7 @@ static inline bool chacha20poly1305_decrypt(u8 *out, const u8 *in, size_t size, 
 {
 	struct fuzz_nonce nonce = { .count = cpu_to_le64(count) };
 
-	return !crypto_aead_chacha20poly1305_ietf_decrypt(out, NULL, NULL, in, size, data,
+	return !crypto_aead_chacha20poly1305_ietf_decrypt(out, nullptr, nullptr, in, size, data,
 							  data_size, (const u8 *)&nonce, key);
 }
 
