@@ -37,8 +37,8 @@ static bool lease_at_stake(const struct paxlog_node *node)
 
 /*
  * A short round runs on the processor that has its event, since waking another would take longer
- * than the round. Long ones go where there is room. So do those that a real-time task would hold up,
- * and all while a lease is at stake, since such a task can arrive at any moment.
+ * than the round. Long ones go where there is room. So do those that a real-time task would hold
+ * up, and all while a lease is at stake, since such a task can arrive at any moment.
  */
 static void queue_round(struct paxlog_node *node)
 {

@@ -208,7 +208,7 @@ static void run_stopping(struct paxlog_replica *r)
 	if (!store->disk.failure) {
 		paxlog_checkpoint_run(store);
 		store->journal.open = false;
-		/* Without memory the last checkpoint is left out, unless it must retire the disk. */
+		/* Without memory the last checkpoint is left out, unless it retires the disk. */
 		if (r->closing && paxlog_checkpoint_ready(store))
 			r->closing = !paxlog_state_checkpoint(r, true) && store->super.retired;
 		paxlog_store_run(store);

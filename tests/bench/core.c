@@ -80,8 +80,7 @@ static void perform(struct node *node, struct paxlog_io *io)
 
 static void run_round(void)
 {
-	for_each_node(node)
-	{
+	for_each_node(node) {
 		struct paxlog_packet *packet, *next_packet;
 		struct paxlog_io *io, *next_io;
 
@@ -229,8 +228,9 @@ int main(int argc, char **argv)
 	form_cluster();
 	rate = measure(record, sizeof(struct paxlog_record_header) + size);
 	pass_time(100);
-	for_each_node(node) if (node->view.next.seq != ENTRIES + 1)
-		errx(1, "a replica lacks entries");
+	for_each_node(node)
+		if (node->view.next.seq != ENTRIES + 1)
+			errx(1, "a replica lacks entries");
 	printf("%.0f\n", rate);
 	return 0;
 }

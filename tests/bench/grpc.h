@@ -23,7 +23,7 @@ struct message message_inner(struct message message, unsigned int field);
 struct call {
 	const char *method;
 	struct message request;
-	void (*done)(struct call *call); /* may be nullptr, and may start calls */
+	void (*done)(struct call *call); /* may be NULL, and may start calls */
 	uint64_t start_ns;
 	bool finished, ok;
 	char error[128];

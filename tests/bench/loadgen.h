@@ -27,7 +27,7 @@ struct load {
 extern struct load load;
 
 /*
- * What one run of loadgen does. The requests go to the first of @targets, which ends with nullptr.
+ * What one run of loadgen does. The requests go to the first of @targets, which ends with NULL.
  * A job that appends then checks that each target holds what was acknowledged. Any error exits.
  */
 struct job {

@@ -152,7 +152,7 @@ static const char *check_log(void)
 	return problem;
 }
 
-/* Returns what is wrong after a crash before @next was durable, or nullptr. */
+/* Returns what is wrong after a crash before @next was durable, or NULL. */
 static const char *crash(const struct record *next, bool torn)
 {
 	const char *problem;

@@ -40,12 +40,14 @@ static void spin_us(long us)
 
 [[noreturn]] static void pulse(void)
 {
+	const struct sched_param priority = { .sched_priority = 98 };
+
 	if (setsid() < 0)
 		err(1, "cannot leave the session");
 	signal(SIGTERM, SIG_IGN);
 	for (; unlink("/run/spin"); usleep(PULSE_US))
 		puts("pulse");
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 98 }))
+	if (sched_setscheduler(0, SCHED_FIFO, &priority))
 		err(1, "cannot become a real-time task");
 	for (;; spin_us(PULSE_US))
 		puts("pulse");

@@ -68,7 +68,7 @@ void host_read_disk(const struct host *host, u64 block, u32 count, void *data);
 /* Reads all that the replica shows, then stops it. */
 void host_finish(struct host *host);
 
-/* Returns the next item of @input, with its data; or nullptr at the end. */
+/* Returns the next item of @input, with its data; or NULL at the end. */
 const struct item *item_take(struct paxlog_bytes *input, const void **data);
 
 #endif

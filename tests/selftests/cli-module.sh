@@ -37,7 +37,7 @@ foreign_module_is_explained()
 other_interface_is_refused()
 {
 	install_altered 's/\(paxlog\x00\{10\}\)\x01\(\x00\{3\}\)/\1c\2/'
-	refuses 1 "interface 99\) does not suit this command .*one release" "${INIT[@]}"
+	refuses 1 "interface 99\) does not fit this command .*one release" "${INIT[@]}"
 	rmmod paxlog
 }
 

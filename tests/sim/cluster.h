@@ -94,11 +94,11 @@ void sim_elect(struct sim_node *node);
 /* Appends @count entries of @size bytes one after another, trimming when the log is full. */
 void sim_fill(struct sim_node *node, u32 count, u32 size);
 
-/* The running node that leads in the highest term, or nullptr. */
+/* The running node that leads in the highest term, or NULL. */
 struct sim_node *sim_leader(void);
 /* Waits for a leader that a quorum follows. */
 struct sim_node *sim_await_leader(void);
-/* @node as @status sees it, or nullptr if it is not a member there. */
+/* @node as @status sees it, or NULL if it is not a member there. */
 const struct paxlog_member_status *sim_find_member(const struct paxlog_status *status,
 						   const struct sim_node *node);
 /* It is running, and knows that it has finished joining. */

@@ -25,7 +25,7 @@ enum sim_survivors {
 struct sim_disk {
 	struct sim_node *node;
 	u64 blocks;
-	struct sim_block **media; /* nullptr where nothing was written */
+	struct sim_block **media; /* NULL where nothing was written */
 	struct list_head cache; /* complete but not durable, oldest first */
 	struct list_head flight;
 	u64 clock; /* orders submissions and completions */

@@ -39,7 +39,7 @@ void sim_cut_one_way(struct sim_node *from, struct sim_node *to);
 void sim_isolate(struct sim_node *node);
 /* Holds up one lane in one direction, while the rest of the link works. */
 void sim_stall(struct sim_node *from, struct sim_node *to, enum paxlog_lane lane);
-/* Drops messages of one type until mended. nullptr stands for every node. */
+/* Drops messages of one type until mended. NULL stands for every node. */
 void sim_drop(struct sim_node *from, struct sim_node *to, enum paxlog_msg_type type);
 /* Undoes cuts, drops and stalls between two nodes. */
 void sim_mend(struct sim_node *a, struct sim_node *b);
@@ -50,7 +50,7 @@ void sim_reset_link(struct sim_node *a, struct sim_node *b);
 bool sim_linked(const struct sim_node *a, const struct sim_node *b);
 /* @node knows where @peer listens. */
 bool sim_lists(const struct sim_node *node, const struct sim_node *peer);
-/* In this world so far. nullptr stands for every node, and a @type of 0 for every type. */
+/* In this world so far. NULL stands for every node, and a @type of 0 for every type. */
 u64 sim_bytes_sent(const struct sim_node *from, const struct sim_node *to,
 		   enum paxlog_msg_type type);
 

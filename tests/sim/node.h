@@ -29,7 +29,7 @@ struct sim_node {
 	s64 wall_skew_ms;
 
 	/* For tests to read. */
-	struct paxlog_replica *replica; /* nullptr while the node is down */
+	struct paxlog_replica *replica; /* NULL while the node is down */
 	u32 starts;
 	u32 boots; /* power cuts so far */
 	bool paused;
@@ -58,7 +58,7 @@ struct sim_node {
 	struct sim_reader auditor;
 };
 
-/* Each may be nullptr. */
+/* Each may be NULL. */
 struct sim_hooks {
 	/* The node has gone down, for any reason. */
 	void (*down)(struct sim_node *node);
@@ -70,7 +70,7 @@ struct sim_hooks {
 extern struct sim_hooks sim_hooks;
 extern struct sim_node sim_nodes[SIM_NODES_MAX];
 extern u32 sim_node_count;
-/* The node whose replica is being called, or nullptr. */
+/* The node whose replica is being called, or NULL. */
 extern struct sim_node *sim_running;
 
 #define sim_for_each_node(node) \

@@ -46,7 +46,7 @@ struct sim_request {
 extern u64 sim_timeout_us;
 
 struct sim_request *sim_append(struct sim_node *node, u32 size);
-/* @condition may be nullptr. */
+/* @condition may be NULL. */
 struct sim_request *sim_append_batch(struct sim_node *node, const u32 *sizes, u32 count,
 				     const struct sim_condition *condition);
 struct sim_request *sim_barrier(struct sim_node *node);
@@ -54,7 +54,7 @@ struct sim_request *sim_barrier(struct sim_node *node);
 struct sim_request *sim_trim(struct sim_node *node, u64 seq, bool force);
 struct sim_request *sim_trim_at(struct sim_node *node, u64 seq, u64 offset, bool force);
 struct sim_request *sim_set(struct sim_node *node, enum paxlog_setting setting, u64 value);
-/* @to may be nullptr, for any other voter. */
+/* @to may be NULL, for any other voter. */
 struct sim_request *sim_transfer(struct sim_node *node, const struct sim_node *to);
 struct sim_request *sim_repair(struct sim_node *node, u64 archive_block);
 struct sim_request *sim_verify(struct sim_node *node);

@@ -68,7 +68,7 @@ u32 sim_spread(u32 low, u32 high);
 /* An index into @weights, in proportion to them. They are not all 0. */
 u32 sim_weighted(const u32 *weights, u32 count);
 
-/* @node may be nullptr, here and below. */
+/* @node may be NULL, here and below. */
 __printf(2, 3) void sim_print(const struct sim_node *node, const char *format, ...);
 #define sim_trace(...)                          \
 	do {                                    \

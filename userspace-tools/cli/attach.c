@@ -21,7 +21,7 @@ static const char *search_block_devices(const char *log, uint64_t id)
 	const char *match = nullptr;
 	glob_t devices = { 0 };
 
-	glob("/sys/class/block/*", 0, nullptr, &devices);
+	glob("/sys/class/block/*", 0, NULL, &devices);
 	for (size_t i = 0; i < devices.gl_pathc; i++) {
 		const char *path = text("/dev/%s", basename(devices.gl_pathv[i]));
 		struct disk disk;

@@ -108,10 +108,9 @@ int cgroup_create(void)
 		kill_fd = open_in("cgroup.kill", O_WRONLY);
 	} while (kill_fd < 0 && access(path, F_OK));
 	atexit(remove_cgroup);
-	/* A command that becomes another user still reads its limits here. */
-	fchmod(directory, 0755);
 	events_fd = open_in("cgroup.events", O_RDONLY);
-	if (kill_fd < 0 || events_fd < 0)
+	/* A command that becomes another user still reads its limits here. */
+	if (directory < 0 || kill_fd < 0 || events_fd < 0 || fchmod(directory, 0755))
 		die_with(EX_OSERR, "cannot use the cgroup %s: %m", path);
 	return kill_fd;
 }

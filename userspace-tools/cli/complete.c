@@ -13,7 +13,7 @@
 struct line {
 	const char *log;
 	const char *verb_words; /* so far, each followed by a space */
-	const struct verb *verb; /* nullptr until those name one */
+	const struct verb *verb; /* NULL until those name one */
 	int operand_count;
 	const struct option_spec *pending; /* its value comes next */
 	bool flock_pending; /* or that of one of lock's own */
@@ -36,7 +36,7 @@ static const struct option_spec *find_option(const char *word)
 	return nullptr;
 }
 
-/* The VALUE of --OPTION=VALUE or -LVALUE, or nullptr. */
+/* The VALUE of --OPTION=VALUE or -LVALUE, or NULL. */
 static const char *attached_value(const char *word)
 {
 	const char *equals = strchr(word, '=');

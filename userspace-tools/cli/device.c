@@ -44,10 +44,11 @@ const char *device_explain(const struct device *device, int error)
 	case EIO:
 		return text("the disk failed, or the data is damaged; '%s status' says which",
 			    command);
+	default:
+		if (!paxlog_get_reason(device->fd, &reason) && *reason.text)
+			return text("%s", reason.text);
+		return strerror(error);
 	}
-	if (!paxlog_get_reason(device->fd, &reason) && *reason.text)
-		return text("%s", reason.text);
-	return strerror(error);
 }
 
 void device_check(const struct device *device, ssize_t result)

@@ -204,7 +204,7 @@ static int open_loop_control(void)
 	return fd;
 }
 
-/* Returns nullptr if someone else took the free loop device first. */
+/* Returns NULL if someone else took the free loop device first. */
 static const char *try_loop(struct disk *disk, int control)
 {
 	struct loop_config config = {

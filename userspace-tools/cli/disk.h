@@ -21,7 +21,7 @@ struct disk {
 void disk_identify(struct disk *disk, const char *name);
 /* Whether the block device @number is this disk, or a loop device on it. */
 bool disk_is_behind(const struct disk *disk, dev_t number);
-/* The file behind the loop device @number, or else nullptr. */
+/* The file behind the loop device @number, or else NULL. */
 const char *loop_backing_file(dev_t number);
 
 /* Whether something has it for itself at this moment. */

@@ -8,8 +8,8 @@
 struct flock_option {
 	int key; /* its letter, if it has one */
 	const char *name;
-	const char *value; /* a placeholder, or nullptr for a flag */
-	const char *help; /* nullptr for a second name */
+	const char *value; /* a placeholder, or NULL for a flag */
+	const char *help; /* NULL for a second name */
 };
 
 struct flock_line {

@@ -9,7 +9,7 @@
 
 struct format {
 	const struct args *args; /* DEVICE, --size and --force */
-	/* Says what keeps the member on a disk from being the wanted one, or returns nullptr. */
+	/* Says what keeps the member on a disk from being the wanted one, or returns NULL. */
 	const char *(*differs)(const struct format *format, const struct label *label);
 	/* Optional: whether that other member is one that the wanted one takes over from. */
 	bool (*supersedes)(const struct format *format, const struct label *label);

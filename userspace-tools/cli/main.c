@@ -86,7 +86,7 @@ static void parse_options(int argc, char **argv, struct args *args)
 	args->operands[count] = nullptr;
 }
 
-/* Takes the verb's one or two words off the operands. nullptr if only help can be given. */
+/* Takes the verb's one or two words off the operands. NULL if only help can be given. */
 static const struct verb *take_verb(struct args *args)
 {
 	const char *first = args->operands[0], *second = args->operands[1];

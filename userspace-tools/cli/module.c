@@ -55,7 +55,7 @@ void module_die_incompatible(unsigned int interface)
 {
 	const char *release = read_line("/sys/module/paxlog/version");
 
-	die("the loaded module (%s, interface %u) does not suit this command (%s, interface %u); %s",
+	die("the loaded module (%s, interface %u) does not fit this command (%s, interface %u); %s",
 	    release ? release : "unknown", interface, PAXLOG_TOOLS_VERSION, PAXLOG_FAMILY_VERSION,
 	    RELOAD);
 }

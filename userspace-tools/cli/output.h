@@ -13,7 +13,7 @@ void json_put(struct json_object *object, const char *key, struct json_object *v
 void json_put_null(struct json_object *object, const char *key);
 void json_put_number(struct json_object *object, const char *key, uint64_t value);
 void json_put_bool(struct json_object *object, const char *key, bool value);
-/* An empty or nullptr @string is null. */
+/* An empty or NULL @string is null. */
 void json_put_string(struct json_object *object, const char *key, const char *string);
 /* As text under @key if it is UTF-8, or else in base 64 under @binary_key. */
 void json_put_bytes(struct json_object *object, const char *key, const char *binary_key,
@@ -30,7 +30,7 @@ void json_print(struct json_object *object);
 
 const char *coloured(const char *colour, const char *string);
 __printf(2, 3) void print_field(const char *label, const char *format, ...);
-/* @headings ends with nullptr, and a row has a cell for each. Printing a table frees it. */
+/* @headings ends with NULL, and a row has a cell for each. Printing a table frees it. */
 struct libscols_table *table_create(const char *const *headings);
 struct libscols_line *table_add_row(struct libscols_table *table, const char *const *cells);
 void table_print(struct libscols_table *table);

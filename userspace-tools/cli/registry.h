@@ -25,7 +25,7 @@ const char *registry_watchdog_link(const char *log);
 /* A durable note that the log holds only part of a backup. */
 void registry_mark_restoring(const char *log, bool restoring);
 bool registry_is_restoring(const char *log);
-/* The registered logs' names, then nullptr. Free the array. */
+/* The registered logs' names, then NULL. Free the array. */
 const char **registry_list(void);
 
 /* The start of a command for @log, to put in a remedy. */

@@ -65,7 +65,8 @@ static void take_header(struct restore *restore, const char *doing)
 {
 	struct backup_header *header = &restore->header;
 
-	rewind(restore->file);
+	if (fseek(restore->file, 0, SEEK_SET))
+		refuse(restore, "not a regular file, and it is read twice");
 	XXH3_128bits_reset(restore->hash);
 	restore->doing = doing;
 	restore->done = 0;

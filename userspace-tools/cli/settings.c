@@ -14,7 +14,7 @@
 static const struct setting {
 	const char *key;
 	int attr;
-	/* Both nullptr for a member's name. */
+	/* Both NULL for a member's name. */
 	uint64_t (*parse)(const char *what, const char *input);
 	const char *(*format)(uint64_t value);
 	const char *range;

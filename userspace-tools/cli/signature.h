@@ -17,7 +17,7 @@ struct signature {
 };
 
 struct signatures {
-	const char *description; /* of the first thing found, or nullptr for a blank disk */
+	const char *description; /* of the first thing found, or NULL for a blank disk */
 	size_t count;
 	struct signature *found; /* the caller frees it */
 };

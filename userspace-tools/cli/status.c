@@ -210,7 +210,7 @@ void verb_peer_list(const struct args *args)
 		print_members(&state);
 }
 
-/* Returns what is still in the way, or nullptr. */
+/* Returns what is still in the way, or NULL. */
 static const char *obstacle(const struct args *args)
 {
 	struct problems problems;

@@ -48,7 +48,7 @@ void note(const char *format, ...)
 	va_end(arguments);
 }
 
-void die_with(enum exit_code code, const char *format, ...)
+void die_with(int code, const char *format, ...)
 {
 	va_list arguments;
 

@@ -26,11 +26,11 @@ enum exit_code {
 
 /* These print one line on stderr, whatever the arguments hold. They understand %m. */
 __printf(1, 2) void note(const char *format, ...);
-[[noreturn]] __printf(2, 3) void die_with(enum exit_code code, const char *format, ...);
+[[noreturn]] __printf(2, 3) void die_with(int code, const char *format, ...);
 #define die(...) die_with(EXIT_FAILED, __VA_ARGS__)
 #define die_usage(...) die_with(EXIT_USAGE, __VA_ARGS__)
 
-/* Returns @pointer, unless an allocation made it nullptr. */
+/* Returns @pointer, unless an allocation made it null. */
 void *must(void *pointer);
 /* Formats a string that lasts until forget_texts(), which only endless loops need to call. */
 __printf(1, 2) char *text(const char *format, ...);
@@ -42,12 +42,12 @@ char *printable(const char *string);
 
 /* Fewer than @size bytes only at the end of the file. @name is for the error. */
 size_t read_fully(int fd, void *data, size_t size, const char *name);
-/* The first line of a small file, lasting as text()'s result does, or nullptr. */
+/* The first line of a small file, lasting as text()'s result does, or NULL. */
 char *read_line(const char *path);
 void flush_stdout(void);
 /* Makes the creation, renaming or removal of @path durable. */
 void sync_parent(const char *path);
-/* Returns nullptr, or what went wrong. */
+/* Returns NULL, or what went wrong. */
 const char *load_module(const char *name);
 
 uint64_t now_ms(void);

@@ -13,7 +13,7 @@
 #define DIGITS "0123456789"
 #define IPV4_AT 12
 
-/* Largest first, and ending with a nullptr name. The first of the names is the one to print. */
+/* Largest first, and ending with a NULL name. The first of the names is the one to print. */
 struct unit {
 	uint64_t scale;
 	const char *names[3];
@@ -45,7 +45,7 @@ char *trimmed(const char *input)
 	return text("%.*s", (int)size, input);
 }
 
-/* Returns what follows the digits, or nullptr if there are none or too many. */
+/* Returns what follows the digits, or NULL if there are none or too many. */
 static const char *scan_digits(const char *input, uint64_t *value)
 {
 	char *rest;

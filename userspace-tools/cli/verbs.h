@@ -41,8 +41,8 @@ enum option_id {
 
 struct args {
 	char log[PAXLOG_LOG_NAME_SIZE];
-	char **operands; /* as many as the verb allows, then nullptr */
-	const char *option[OPTIONS]; /* nullptr if absent, and empty for a flag */
+	char **operands; /* as many as the verb allows, then NULL */
+	const char *option[OPTIONS]; /* NULL if absent, and empty for a flag */
 	uint32_t timeout_ms; /* 0 if absent */
 };
 
@@ -56,7 +56,7 @@ static inline uint32_t timeout_or(const struct args *args, uint32_t default_ms)
 
 struct option_spec {
 	const char *name;
-	const char *value; /* a placeholder or the choices, or nullptr for a flag */
+	const char *value; /* a placeholder or the choices, or NULL for a flag */
 	const char *help;
 };
 
@@ -111,7 +111,7 @@ void verb_fence_status(const struct args *args);
 
 void verb_set(const struct args *args);
 void verb_get(const struct args *args);
-/* nullptr past the last. */
+/* NULL past the last. */
 const char *setting_key(size_t index);
 
 void verb_verify(const struct args *args);

@@ -24,7 +24,7 @@ SIM_TEST_SEEDS(paxos_vs_raft_figure_2_chooses_the_papers_values, 2)
 {
 	static const struct {
 		int candidate, voter;
-		const char *values[2]; /* under paxos and raft; nullptr if the vote is refused */
+		const char *values[2]; /* under paxos and raft; NULL if the vote is refused */
 	} cases[] = {
 		{ 1, 2, { "ABC", "ABC" } },   { 1, 3, { "ABDE", nullptr } },
 		{ 2, 1, { "ABC", nullptr } }, { 2, 3, { "ABDE", nullptr } },

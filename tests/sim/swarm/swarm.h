@@ -33,7 +33,7 @@ extern struct swarm_plan plan;
 
 /* For a plan: gives about half of @weights a random size, and the rest 0. Never all 0. */
 void swarm_pick_weights(u32 *weights, u32 count);
-/* A running node, or nullptr. */
+/* A running node, or NULL. */
 struct sim_node *swarm_any_running(void);
 
 /* Each of these draws its own part of the plan, and goes on by itself until the swarm is over. */

@@ -64,7 +64,7 @@ static void free_pair(void *pointer)
 	free(pair);
 }
 
-/* A nullptr @value deletes. */
+/* A NULL @value deletes. */
 static void store(char *key, const char *value)
 {
 	struct pair *pair = find(key);

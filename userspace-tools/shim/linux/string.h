@@ -12,7 +12,7 @@ static inline void memzero_explicit(void *data, size_t size)
 	explicit_bzero(data, size);
 }
 
-/* The first byte that is not @value, or nullptr. */
+/* The first byte that is not @value, or NULL. */
 static inline void *memchr_inv(const void *data, int value, size_t size)
 {
 	const u8 *byte = data;
