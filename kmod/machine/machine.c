@@ -146,7 +146,7 @@ bool paxlog_session_admit(struct paxlog_session *session, const struct paxlog_bu
 {
 	u64 run = le64_to_cpu(bundle->run);
 
-	if (run >> 32 > session->run >> 32)
+	if (paxlog_starts_of(run) > paxlog_starts_of(session->run))
 		*session = (struct paxlog_session){ .run = run };
 	if (run != session->run)
 		return false;

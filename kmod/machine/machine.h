@@ -27,6 +27,18 @@ struct paxlog_request_header {
 	__le32 word; /* the body's size, and the op in the top byte */
 } __packed;
 
+/* A run is one start of a member: its count of starts, above 32 random bits. */
+static inline u32 paxlog_starts_of(u64 run)
+{
+	return run >> 32;
+}
+
+/* Whether @run is of an old image or a copy of the disk that has had the run @known. */
+static inline bool paxlog_superseded(u64 run, u64 known)
+{
+	return known && run != known && paxlog_starts_of(run) <= paxlog_starts_of(known);
+}
+
 /* How far one member's requests have got. They are taken strictly in order. */
 struct paxlog_session {
 	u64 run;

@@ -70,7 +70,7 @@ static void check_standing(struct paxlog_replica *r)
 	if (r->slot < 0 && serial <= le32_to_cpu(roster->serials) &&
 	    paxlog_roster_by_serial(roster, serial) < 0)
 		paxlog_replica_retire(r, PAXLOG_REMOVED);
-	else if (run != r->run && run >> 32 >= r->run >> 32)
+	else if (paxlog_superseded(r->run, run))
 		paxlog_replica_retire(r, PAXLOG_SUPERSEDED);
 }
 

@@ -323,6 +323,8 @@ u64 paxlog_requests_expire(struct paxlog_replica *r, struct list_head *list, u64
 			   enum paxlog_result result);
 /* The same for every request. @why is for those that have not taken effect and never will. */
 void paxlog_requests_expire_all(struct paxlog_replica *r, u64 time_us, enum paxlog_result why);
+
+/* transfer.c */
 void paxlog_transfers_run(struct paxlog_replica *r);
 
 /* router.c */

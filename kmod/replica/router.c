@@ -186,11 +186,6 @@ void paxlog_router_refuse(struct paxlog_replica *r, u64 id, enum paxlog_result w
 	refuse(r, next_hop(r, id), id, paxlog_router_find(r, id)->run, why);
 }
 
-static bool superseded(u64 run, u64 known)
-{
-	return run != known && known && run >> 32 <= known >> 32;
-}
-
 /* A sender that the roster does not know yet is heard: this member may be the one behind. */
 static enum paxlog_result judge(const struct paxlog_replica *r, const struct paxlog_peer *peer,
 				const struct paxlog_msg *msg)
@@ -198,7 +193,7 @@ static enum paxlog_result judge(const struct paxlog_replica *r, const struct pax
 	const struct paxlog_roster *roster;
 	int slot;
 
-	if (superseded(msg->run, peer->run))
+	if (paxlog_superseded(msg->run, peer->run))
 		return PAXLOG_SUPERSEDED;
 	if (!paxlog_has_state(r) || msg->type == PAXLOG_MSG_JOIN)
 		return PAXLOG_OK;
@@ -210,7 +205,8 @@ static enum paxlog_result judge(const struct paxlog_replica *r, const struct pax
 		return PAXLOG_OK;
 	if (le64_to_cpu(roster->members[slot].id) != msg->from)
 		return PAXLOG_TOKEN_USED;
-	return superseded(msg->run, r->machine->sessions[slot].run) ? PAXLOG_SUPERSEDED : PAXLOG_OK;
+	return paxlog_superseded(msg->run, r->machine->sessions[slot].run) ? PAXLOG_SUPERSEDED :
+									     PAXLOG_OK;
 }
 
 static void on_refuse(struct paxlog_replica *r, const struct paxlog_msg *msg)

@@ -7,8 +7,8 @@
 
 u32 paxlog_state_save(const struct paxlog_replica *r, u8 *out)
 {
-	struct paxlog_point point = paxlog_log_point(&r->log, r->log.applied);
-	struct paxlog_disk_point saved = { cpu_to_le64(point.term), cpu_to_le64(point.index) };
+	struct paxlog_disk_point saved =
+		paxlog_point_save(paxlog_log_point(&r->log, r->log.applied));
 	u32 size = sizeof(saved);
 
 	if (!paxlog_has_state(r))
@@ -32,8 +32,7 @@ bool paxlog_state_load(struct paxlog_machine *machine, struct paxlog_point *poin
 
 	if (!saved)
 		return false;
-	point->term = le64_to_cpu(saved->term);
-	point->index = le64_to_cpu(saved->index);
+	*point = paxlog_point_load(*saved);
 	return point->index < 1ULL << 62 && paxlog_machine_load(machine, bytes);
 }
 

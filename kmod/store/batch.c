@@ -5,11 +5,6 @@
 /* More entries than the largest journal and checkpoint could hold. */
 #define HOLES_MAX BIT(22)
 
-static struct paxlog_disk_point point_save(struct paxlog_point point)
-{
-	return (struct paxlog_disk_point){ cpu_to_le64(point.term), cpu_to_le64(point.index) };
-}
-
 void paxlog_batch_describe(const struct paxlog_log *log, u64 after, u64 through,
 			   struct paxlog_batch_header *header)
 {
@@ -17,9 +12,9 @@ void paxlog_batch_describe(const struct paxlog_log *log, u64 after, u64 through,
 		.term = cpu_to_le64(log->term),
 		.vote = cpu_to_le64(log->vote),
 		.commit = cpu_to_le64(min(log->commit, through)),
-		.claim = point_save(log->claim),
-		.prev = point_save(paxlog_log_point(log, after)),
-		.last = point_save(paxlog_log_point(log, through)),
+		.claim = paxlog_point_save(log->claim),
+		.prev = paxlog_point_save(paxlog_log_point(log, after)),
+		.last = paxlog_point_save(paxlog_log_point(log, through)),
 		.size = cpu_to_le32(paxlog_log_bytes(log, after, through)),
 		.flags = cpu_to_le32((log->cut ? PAXLOG_BATCH_CUT : 0) |
 				     (log->amnesia ? PAXLOG_BATCH_AMNESIA : 0)),

@@ -5,11 +5,6 @@
 #include "store/sector.h"
 #include "store/store.h"
 
-static inline struct paxlog_point paxlog_point_load(struct paxlog_disk_point point)
-{
-	return (struct paxlog_point){ le64_to_cpu(point.term), le64_to_cpu(point.index) };
-}
-
 /* store.c */
 bool paxlog_store_allocate(struct paxlog_store *store);
 /* Returns a zeroed buffer, or fails the start-up. */

@@ -120,4 +120,14 @@ static inline void *paxlog_blocks_alloc(u32 count)
 	return __vmalloc((size_t)count * PAXLOG_BLOCK_SIZE, GFP_KERNEL | __GFP_NOWARN | __GFP_ZERO);
 }
 
+static inline struct paxlog_disk_point paxlog_point_save(struct paxlog_point point)
+{
+	return (struct paxlog_disk_point){ cpu_to_le64(point.term), cpu_to_le64(point.index) };
+}
+
+static inline struct paxlog_point paxlog_point_load(struct paxlog_disk_point point)
+{
+	return (struct paxlog_point){ le64_to_cpu(point.term), le64_to_cpu(point.index) };
+}
+
 #endif

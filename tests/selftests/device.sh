@@ -118,8 +118,15 @@ state_transfer_survives_teardown()
 	node_start c
 	wait_for 60 is_catching_up c
 	node_restart "$(cluster_leader a b)"
-	node_stop c
+	node_restart c
+	wait_for 60 is_catching_up c
+	# Meanwhile b dials into the void.
+	node_cut b
+	node_restart b
+	timeout 20 rmmod paxlog
 	cluster_heal
+	node_start a
+	node_start b
 	node_start c
 	cluster_agrees
 }
@@ -175,7 +182,7 @@ check "without a quorum nothing commits and barriers fail" nothing_commits_witho
 check "down wakes blocked readers, writers and barriers with ENODEV" down_wakes_blocked_callers
 check "down ends a transfer of leadership, and leaves a write in doubt" down_leaves_a_write_in_doubt
 check "an entry is at most 1 MiB" calls entries_are_at_most_a_mebibyte
-check "nodes go down in the middle of a state transfer, which then resumes" \
+check "nodes go down, and the module unloads, in a state transfer that then resumes" \
 	state_transfer_survives_teardown
 check "a full log gives ENOSPC on every node alike" calls a_full_log_refuses_every_node
 check "a snapshot and a trim work on a full log, and appends resume" \

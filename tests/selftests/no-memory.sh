@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # kernels: debug
 # Allocations fail at random in the module's workers and in the calls that reach it.
-# STARVED_ROUNDS says how often to go through it all.
+# STARVED_ROUNDS says how often to go through it all. EXHAUST_MEMORY adds a real shortage.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -116,6 +116,22 @@ recovers()
 	cluster_agrees
 }
 
+# No failure is injected: the workers reclaim for real, under lockdep's eyes.
+appends_outlast_exhaustion()
+{
+	local hog
+
+	hog memory &
+	hog=$!
+	until (($(awk '$1 == "oom_kill" { print $2 }' /proc/vmstat) >= 2)); do
+		append_everywhere reset_connections
+	done
+	kill -STOP $hog
+	pkill -P $hog || true
+	kill -KILL $hog
+	recovers
+}
+
 check "three nodes start" start
 for ((round = 0; round < ${STARVED_ROUNDS:-1}; round++)); do
 	check "appends and reads give true answers" starving 2 append_everywhere
@@ -125,6 +141,9 @@ for ((round = 0; round < ${STARVED_ROUNDS:-1}; round++)); do
 		starving $((round % 3 + 1)) down_and_up
 	check "with memory back, the nodes are healthy and agree" recovers
 done
+if [[ ${EXHAUST_MEMORY:-} ]]; then
+	check "appends and reconnections outlast exhausted memory" appends_outlast_exhaustion
+fi
 check "the nodes go down and the module unloads" cluster_down
 cat /run/failed
 finish

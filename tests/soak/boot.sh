@@ -15,6 +15,21 @@ install_and_write()
 	echo before >/dev/paxlog
 }
 
+# The shutdown then finds a blocked reader, no quorum, and connections being dialled.
+cut_every_link()
+{
+	mkdir /etc/systemd/system/paxlog.service.d
+	# shellcheck disable=SC2016
+	printf '%s\n' '[Service]' 'TimeoutStopSec=30' \
+		'ExecStopPost=/bin/sh -c "echo $SERVICE_RESULT >/etc/stopped"' \
+		>/etc/systemd/system/paxlog.service.d/result.conf
+	systemctl daemon-reload
+	systemd-run --unit=reader cat /dev/paxlog
+	wait_for 60 is_waiting "$(systemctl show --value -p MainPID reader)"
+	nft 'table ip cut { chain input { type filter hook input priority 0; drop; }; }'
+	wait_for 60 node_shows default '(.quorum or any(.peers[]; .connected)) | not'
+}
+
 log_has_returned()
 {
 	assert_equal systemd "$(</proc/1/comm)"
@@ -55,8 +70,10 @@ write_fails_without_the_module()
 case $1 in
 install)
 	check "the unit is enabled, and a cluster is made" install_and_write
+	check "a reader blocks, and the quorum is lost" cut_every_link
 	;;
 renamed)
+	check "the shutdown was prompt" grep -x success /etc/stopped
 	check "the log returns after a reboot that renames its disks" log_has_returned
 	check "udev gives the device to the group paxlog" group_may_write
 	check "stopping the unit hands leadership over" stop_hands_over

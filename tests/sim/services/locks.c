@@ -2,6 +2,7 @@
 /* Locks, leases and fences. tenant.c checks exclusion throughout. */
 #include <stdio.h>
 
+#include "replica/internal.h"
 #include "services/chaos.h"
 #include "services/tenant.h"
 
@@ -141,6 +142,25 @@ SIM_TEST(lock_survives_a_lost_renewal_under_a_long_election_timeout)
 	sim_network.filter = lose_every_other_renewal;
 	sim_run_for(20 * SIM_SECOND);
 	sim_expect(renewals > 2 && holder->lock.state == PAXLOG_LOCK_HELD);
+}
+
+SIM_TEST(tokens_and_leases_pass_32_bits_unnoticed)
+{
+	struct tenant *tenant = nullptr;
+
+	tenants_form(3);
+	sim_converge();
+	sim_history_ignore();
+	sim_for_each_node(node) {
+		node->replica->machine->ledger.tokens = U32_MAX - 1;
+		node->replica->machine->ledger.leases = U32_MAX - 1;
+	}
+	sim_for_each_node(node) {
+		tenant = tenant_hold(node, "x");
+		sim_expect(tenant_is_accepted(tenant, node));
+		tenant_unlock(tenant);
+	}
+	sim_expect(tenant->lock.token > U32_MAX && tenant->lock.lease > U32_MAX);
 }
 
 SIM_TEST(lock_survives_its_leaders_stalled_disk)
