@@ -118,7 +118,10 @@ state_transfer_survives_teardown()
 	node_start c
 	wait_for 60 is_catching_up c
 	node_restart "$(cluster_leader a b)"
-	node_restart c
+	node_stop c
+	cluster_heal
+	node_starve c
+	node_start c
 	wait_for 60 is_catching_up c
 	# Meanwhile b dials into the void.
 	node_cut b
