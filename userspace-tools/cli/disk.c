@@ -204,13 +204,22 @@ static int open_loop_control(void)
 	return fd;
 }
 
+/* The loop driver believes an overlay that offers it, even where each such write then fails. */
+static bool allows_direct_io(const struct disk *disk)
+{
+	int fd = open(disk->path, O_RDONLY | O_DIRECT | O_CLOEXEC);
+
+	return fd >= 0 && !close(fd);
+}
+
 /* Returns NULL if someone else took the free loop device first. */
 static const char *try_loop(struct disk *disk, int control)
 {
 	struct loop_config config = {
 		.fd = disk->fd,
 		.block_size = LOOP_BLOCK_SIZE,
-		.info.lo_flags = LO_FLAGS_AUTOCLEAR | LO_FLAGS_DIRECT_IO,
+		.info.lo_flags = LO_FLAGS_AUTOCLEAR |
+				 (allows_direct_io(disk) ? LO_FLAGS_DIRECT_IO : 0),
 	};
 	int number = ioctl(control, LOOP_CTL_GET_FREE);
 	const char *path;
