@@ -24,10 +24,17 @@ prints()
 	[[ $output =~ $1 ]] || fail "${*:2}: expected /$1/, got '$output'"
 }
 
+# Linux 6.1 has no direct I/O on the guest's root, which is worth a warning and is no error.
+without_warning()
+{
+	"$@" 2>&1 >/dev/null | sed '/allows no direct I\/O/d' >&2
+	return "${PIPESTATUS[0]}"
+}
+
 # refuses STATUS REGEX COMMAND...: as assert_fails, and the error is one line.
 refuses()
 {
-	assert_fails "$1" "^paxlog: [^"$'\n'"]*$2[^"$'\n'"]*\$" "${@:3}"
+	assert_fails "$1" "^paxlog: [^"$'\n'"]*$2[^"$'\n'"]*\$" without_warning "${@:3}"
 }
 
 # loopback_address NODE
