@@ -5,7 +5,7 @@
 
 #define PEER 9
 
-KUNIT_DEFINE_ACTION_WRAPPER(free_packet, kvfree, const void *);
+KUNIT_DEFINE_ACTION_WRAPPER(free_packet, paxlog_buffer_free, void *);
 
 static const struct paxlog_msg sample = {
 	.flags = PAXLOG_MSG_REJECTED,
@@ -67,7 +67,7 @@ static void every_type_survives_a_round_trip(struct kunit *test)
 
 static void an_append_has_these_bytes(struct kunit *test)
 {
-	static const char expected[] = "\x16\x01\0\0\x01\x02\x03\x04"
+	static const char expected[] = "\x18\x01\0\0\x01\x02\x03\x04"
 				       "\x11\0\0\0\0\0\0\0"
 				       "\x12\0\0\0\0\0\0\0"
 				       "\x13\0\0\0\x14\0\0\0"
