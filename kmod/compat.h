@@ -17,6 +17,14 @@
 #define paxlog_sock_avoid_task_frag(sk) ((sk)->sk_use_task_frag = false)
 #endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#define hrtimer_setup(timer, expired, clock, mode) \
+	do {                                       \
+		hrtimer_init(timer, clock, mode);  \
+		(timer)->function = expired;       \
+	} while (0)
+#endif
+
 /* The old name still builds on new kernels, which then warn at run time. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
 #include <linux/workqueue.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "node/hold.h"
-#include "node/worker.h"
+#include "node/inbox.h"
 
 /* One user, even on every member at once, gets at most half of the cluster's locks. */
 #define USER_SHARES (2 * PAXLOG_MEMBERS_MAX)
@@ -128,7 +128,7 @@ static bool post(struct paxlog_hold *hold, struct list_head *link, struct list_h
 		list_add_tail(link, inbox);
 	}
 	spin_unlock(&warden->lock);
-	paxlog_worker_kick(hold->node);
+	paxlog_inbox_kick(hold->node);
 	return open;
 }
 

@@ -42,6 +42,7 @@ struct paxlog_job *paxlog_job_alloc(struct paxlog_node *node, enum paxlog_op op,
 	job->node = node;
 	job->started_us = now_us;
 	job->charge = charge;
+	job->thread = 0;
 	refcount_set(&job->users, 1);
 	return job;
 }
@@ -77,7 +78,7 @@ int paxlog_job_start(struct paxlog_job *job, void (*done)(struct paxlog_job *job
 	enum paxlog_result refusal;
 
 	job->done = done;
-	refusal = paxlog_node_enqueue(job->node, &job->request);
+	refusal = paxlog_node_enqueue(job->node, job);
 	if (refusal)
 		job->request.result = refusal;
 	return paxlog_result_errno(refusal);
@@ -101,6 +102,7 @@ int paxlog_job_run(struct paxlog_job *job)
 	/* The worker has a reference of its own, since a caller that is killed leaves first. */
 	init_completion(&job->finished);
 	refcount_set(&job->users, 2);
+	job->thread = task_pid_nr(current);
 	err = paxlog_job_start(job, wake_caller);
 	if (err) {
 		refcount_set(&job->users, 1);

@@ -19,6 +19,7 @@ struct paxlog_job {
 	void (*done)(struct paxlog_job *job);
 	void *context; /* the caller's */
 	u64 started_us;
+	pid_t thread; /* that waits for it, or 0 */
 	u32 charge;
 	refcount_t users;
 	struct completion finished;

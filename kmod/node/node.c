@@ -5,6 +5,7 @@
 #include <linux/sizes.h>
 
 #include "compat.h"
+#include "node/inbox.h"
 #include "node/worker.h"
 
 #define JOB_BYTES_MAX SZ_16M
@@ -30,7 +31,7 @@ int paxlog_node_open(struct paxlog_node *node, const char *path, struct net *ns,
 	node->view.first.seq = 1;
 	node->view.next.seq = 1;
 
-	err = paxlog_bdev_open(&node->disk, path, paxlog_worker_io_done, why);
+	err = paxlog_bdev_open(&node->disk, path, paxlog_inbox_io_done, why);
 	if (err)
 		return err;
 	if (paxlog_worker_open(node))
@@ -85,7 +86,7 @@ int paxlog_node_start(struct paxlog_node *node, const struct paxlog_params *para
 	spin_lock_irq(&node->lock);
 	node->started = true;
 	spin_unlock_irq(&node->lock);
-	paxlog_worker_kick(node);
+	paxlog_inbox_kick(node);
 	return 0;
 }
 

@@ -23,6 +23,7 @@
 #ifndef _PAXLOG_NODE_NODE_H
 #define _PAXLOG_NODE_NODE_H
 
+#include <linux/hrtimer.h>
 #include <linux/seqlock.h>
 #include <linux/timekeeping.h>
 #include <linux/timer.h>
@@ -31,9 +32,12 @@
 #include "node/budget.h"
 #include "node/bdev.h"
 #include "node/histogram.h"
+#include "node/muster.h"
 #include "node/net.h"
 #include "node/warden.h"
 #include "replica/replica.h"
+
+struct paxlog_job;
 
 struct paxlog_node {
 	/* Constant once started. */
@@ -54,10 +58,12 @@ struct paxlog_node {
 	spinlock_t lock;
 	struct list_head requests;
 	struct list_head ios;
-	struct list_head calls;
+	struct list_head errands;
 	u32 gathered_bytes; /* of @requests */
 	u64 gathered_deadline_us; /* their earliest; 0 if one of them must not wait */
 	u32 patience_bytes; /* see paxlog_replica_patience() */
+	struct paxlog_muster muster;
+	struct hrtimer muster_timer;
 	u64 next_round_us;
 	enum paxlog_result refusal; /* why it takes no jobs: PAXLOG_DOWN until it first runs */
 	enum paxlog_phase phase;
@@ -138,8 +144,8 @@ int paxlog_node_wait_stopped(struct paxlog_node *node, long timeout);
 void paxlog_node_close(struct paxlog_node *node);
 void paxlog_node_free(struct paxlog_node *node);
 
-/* Hands @request to the worker, or says why not. */
-enum paxlog_result paxlog_node_enqueue(struct paxlog_node *node, struct paxlog_request *request);
+/* Hands @job to the worker, or says why not. */
+enum paxlog_result paxlog_node_enqueue(struct paxlog_node *node, struct paxlog_job *job);
 /*
  * Runs @fn on the worker, with @status and @network fresh, and returns what it returns; or -ENODEV
  * before start and after close. Unlike a lock, this never makes the worker wait for a caller that

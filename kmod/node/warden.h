@@ -71,6 +71,12 @@ struct paxlog_warden {
 	struct task_struct *feeder;
 };
 
+/* Whether losing the lease would now kill a holder or reset the machine. Only a hint. */
+static inline bool paxlog_warden_at_stake(const struct paxlog_warden *warden)
+{
+	return READ_ONCE(warden->holds) || READ_ONCE(warden->watchdog);
+}
+
 int paxlog_warden_open(struct paxlog_node *node);
 /* Kills every holder that is left. The worker has finished, and the watchdog is disarmed. */
 void paxlog_warden_close(struct paxlog_node *node);

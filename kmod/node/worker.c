@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The replica's host: the inbox, and the round that empties it. */
+/* The replica's host: the round that hands it the inbox, and carries out what it asks. */
 #include <linux/sched/mm.h>
-#include <linux/sched/rt.h>
 #include <linux/sizes.h>
 
 #include "compat.h"
 #include "node/hold.h"
+#include "node/inbox.h"
 #include "node/job.h"
 #include "node/readers.h"
 #include "node/trace.h"
@@ -16,133 +16,22 @@
 #define BUSY_TIME (HZ / 10)
 
 #define SLEEP_MAX_US (60 * USEC_PER_SEC)
-
-struct call {
-	struct list_head link;
-	int (*fn)(struct paxlog_node *node, void *arg);
-	void *arg;
-	int result;
-	struct completion done;
-};
+/* Writers get twice as long to return as their commit took, but no longer than this. */
+#define MUSTER_MAX_US (5 * USEC_PER_MSEC)
 
 static struct paxlog_node *node_of(struct paxlog_host *host)
 {
 	return container_of(host, struct paxlog_node, host);
 }
 
-static bool lease_at_stake(const struct paxlog_node *node)
-{
-	return READ_ONCE(node->warden.holds) || READ_ONCE(node->warden.watchdog);
-}
-
-/*
- * A short round runs on the processor that has its event, since waking another would take longer
- * than the round. Long ones go where there is room. So do those that a real-time task would hold
- * up, and all while a lease is at stake, since such a task can arrive at any moment.
- */
-static void queue_round(struct paxlog_node *node)
-{
-	bool far = READ_ONCE(node->busy) || node->phase != PAXLOG_PHASE_RUNNING ||
-		   rt_prio(current->prio) || lease_at_stake(node);
-
-	queue_work(far ? node->far_workqueue : node->near_workqueue, &node->work);
-}
-
-/*
- * Everything that queues the worker does so under the lock, and not once the node is closed. So
- * close cannot overtake a late interrupt, timer or socket callback.
- */
-static void kick_locked(struct paxlog_node *node)
-{
-	lockdep_assert_held(&node->lock);
-	if (unlikely(!node->started || node->closed) || node->kicked)
-		return;
-	node->kicked = true;
-	if (!node->in_round)
-		queue_round(node);
-}
-
-void paxlog_worker_kick(struct paxlog_node *node)
-{
-	unsigned long flags;
-
-	spin_lock_irqsave(&node->lock, flags);
-	kick_locked(node);
-	spin_unlock_irqrestore(&node->lock, flags);
-}
-
-/* A batch gathers in the inbox, so that its appends do not each wake the worker for nothing. */
-static void gather(struct paxlog_node *node, const struct paxlog_request *request)
-{
-	lockdep_assert_held(&node->lock);
-	node->gathered_bytes += request->size;
-	node->gathered_deadline_us =
-		min(node->gathered_deadline_us,
-		    request->op == PAXLOG_OP_APPEND ? request->deadline_us : 0);
-}
-
-static void kick_if_gathered(struct paxlog_node *node)
-{
-	if (!list_empty(&node->requests) && (node->gathered_bytes >= node->patience_bytes ||
-					     node->gathered_deadline_us <= node->next_round_us))
-		kick_locked(node);
-}
-
-enum paxlog_result paxlog_node_enqueue(struct paxlog_node *node, struct paxlog_request *request)
-{
-	enum paxlog_result refusal;
-
-	trace_paxlog_submit(node, request);
-	spin_lock_irq(&node->lock);
-	refusal = node->refusal;
-	if (!refusal) {
-		list_add_tail(&request->link, &node->requests);
-		gather(node, request);
-		kick_if_gathered(node);
-	}
-	spin_unlock_irq(&node->lock);
-	return refusal;
-}
-
-void paxlog_worker_io_done(struct paxlog_bdev *disk, struct paxlog_io *io)
-{
-	struct paxlog_node *node = container_of(disk, struct paxlog_node, disk);
-	unsigned long flags;
-
-	trace_paxlog_io_end(node, io);
-	spin_lock_irqsave(&node->lock, flags);
-	list_add_tail(&io->link, &node->ios);
-	kick_locked(node);
-	spin_unlock_irqrestore(&node->lock, flags);
-}
-
-int paxlog_node_call(struct paxlog_node *node, int (*fn)(struct paxlog_node *node, void *arg),
-		     void *arg)
-{
-	struct call call = { .fn = fn, .arg = arg };
-
-	init_completion(&call.done);
-	spin_lock_irq(&node->lock);
-	if (!node->started || node->closed) {
-		spin_unlock_irq(&node->lock);
-		return -ENODEV;
-	}
-	list_add_tail(&call.link, &node->calls);
-	kick_locked(node);
-	spin_unlock_irq(&node->lock);
-
-	wait_for_completion(&call.done);
-	return call.result;
-}
-
 static void timer_expired(struct timer_list *timer)
 {
-	paxlog_worker_kick(container_of(timer, struct paxlog_node, timer));
+	paxlog_inbox_kick(container_of(timer, struct paxlog_node, timer));
 }
 
 static void net_kick(void *owner)
 {
-	paxlog_worker_kick(owner);
+	paxlog_inbox_kick(owner);
 }
 
 static void net_receive(void *owner, struct paxlog_packet *packet)
@@ -274,14 +163,14 @@ static void deliver_requests(struct paxlog_node *node, struct list_head *request
 		paxlog_replica_submit(node->replica, request);
 }
 
-static void answer_calls(struct paxlog_node *node, struct list_head *calls)
+static void run_errands(struct paxlog_node *node, struct list_head *errands)
 {
-	struct call *call, *next;
+	struct paxlog_errand *errand, *next;
 
-	list_for_each_entry_safe(call, next, calls, link) {
+	list_for_each_entry_safe(errand, next, errands, link) {
 		look_at_replica(node);
-		call->result = call->fn(node, call->arg);
-		complete(&call->done);
+		errand->result = errand->fn(node, errand->arg);
+		complete(&errand->done);
 	}
 }
 
@@ -296,6 +185,25 @@ static void measure_job(struct paxlog_node *node, const struct paxlog_job *job, 
 		paxlog_histogram_add(&node->commit_latency, latency_us);
 }
 
+/* Before they are woken, since they may be back before this round ends. */
+static void expect_writers(struct paxlog_node *node, u64 now_us)
+{
+	struct paxlog_writers writers = {};
+	struct paxlog_job *job;
+	u64 newest_us = 0;
+
+	list_for_each_entry(job, &node->completed, request.link) {
+		if (job->request.op != PAXLOG_OP_APPEND)
+			continue;
+		newest_us = max(newest_us, job->started_us);
+		if (job->thread)
+			paxlog_writers_add(&writers, job->thread);
+	}
+	if (newest_us)
+		paxlog_inbox_expect(node, &writers,
+				    now_us + min_t(u64, 2 * (now_us - newest_us), MUSTER_MAX_US));
+}
+
 static void finish_jobs(struct paxlog_node *node)
 {
 	struct paxlog_job *job, *next;
@@ -304,6 +212,7 @@ static void finish_jobs(struct paxlog_node *node)
 	if (list_empty(&node->completed))
 		return;
 	now_us = paxlog_now_us();
+	expect_writers(node, now_us);
 	list_for_each_entry_safe(job, next, &node->completed, request.link) {
 		measure_job(node, job, now_us);
 		paxlog_job_finish(job);
@@ -317,25 +226,6 @@ static void arm_timer(struct paxlog_node *node, u64 sleep_us)
 	timer_reduce(&node->timer, jiffies + usecs_to_jiffies(min_t(u64, sleep_us, SLEEP_MAX_US)));
 }
 
-/* The next round may start on another processor as soon as this has the lock no more. */
-static void end_round(struct paxlog_node *node, u64 next_us)
-{
-	u32 patience_bytes = paxlog_replica_patience(node->replica);
-
-	if (node->busy && time_after(jiffies, node->busy_until))
-		WRITE_ONCE(node->busy, false);
-	spin_lock_irq(&node->lock);
-	node->patience_bytes = patience_bytes;
-	node->next_round_us = next_us;
-	kick_if_gathered(node);
-	node->in_round = false;
-	if (node->kicked)
-		queue_round(node);
-	else if (node->closed)
-		wake_up_all(&node->progress);
-	spin_unlock_irq(&node->lock);
-}
-
 static u64 wall_clock_ms(void)
 {
 	struct timespec64 now;
@@ -346,28 +236,17 @@ static u64 wall_clock_ms(void)
 
 static void run_round(struct paxlog_node *node)
 {
+	struct paxlog_round round;
 	u64 now_us, next_us;
-	LIST_HEAD(requests);
-	LIST_HEAD(calls);
-	LIST_HEAD(ios);
 
-	spin_lock_irq(&node->lock);
-	list_splice_init(&node->requests, &requests);
-	list_splice_init(&node->ios, &ios);
-	list_splice_init(&node->calls, &calls);
-	node->kicked = false;
-	node->in_round = true;
-	node->gathered_bytes = 0;
-	node->gathered_deadline_us = U64_MAX;
-	spin_unlock_irq(&node->lock);
-
+	paxlog_inbox_begin_round(node, &round);
 	now_us = paxlog_now_us();
 	paxlog_replica_set_time(node->replica, now_us, wall_clock_ms());
-	deliver_ios(node, &ios, now_us);
+	deliver_ios(node, &round.ios, now_us);
 	paxlog_net_poll(node->net);
-	deliver_requests(node, &requests);
+	deliver_requests(node, &round.requests);
 	paxlog_holds_deliver(node);
-	answer_calls(node, &calls);
+	run_errands(node, &round.errands);
 	next_us = paxlog_replica_run(node->replica);
 
 	if (node->stale)
@@ -378,7 +257,9 @@ static void run_round(struct paxlog_node *node)
 	finish_jobs(node);
 	paxlog_net_flush(node->net);
 	arm_timer(node, next_us - now_us);
-	end_round(node, next_us);
+	if (node->busy && time_after(jiffies, node->busy_until))
+		WRITE_ONCE(node->busy, false);
+	paxlog_inbox_end_round(node, paxlog_replica_patience(node->replica), next_us);
 }
 
 /*
@@ -390,7 +271,7 @@ static void work_round(struct work_struct *work)
 	struct paxlog_node *node = container_of(work, struct paxlog_node, work);
 	unsigned int noio = memalloc_noio_save();
 
-	if (lease_at_stake(node)) {
+	if (paxlog_warden_at_stake(&node->warden)) {
 		unsigned int noreclaim = memalloc_noreclaim_save();
 
 		run_round(node);
@@ -401,24 +282,10 @@ static void work_round(struct work_struct *work)
 	memalloc_noio_restore(noio);
 }
 
-static bool is_idle(struct paxlog_node *node)
-{
-	bool idle;
-
-	spin_lock_irq(&node->lock);
-	idle = !node->kicked && !node->in_round;
-	spin_unlock_irq(&node->lock);
-	return idle;
-}
-
 void paxlog_worker_close(struct paxlog_node *node)
 {
-	spin_lock_irq(&node->lock);
-	node->closed = true;
-	spin_unlock_irq(&node->lock);
-
-	/* The last round empties the inbox. It may still arm the timer and wake readers. */
-	wait_event(node->progress, is_idle(node));
+	/* The last round may still arm the timer and wake readers. */
+	paxlog_inbox_close(node);
 	destroy_workqueue(node->far_workqueue);
 	destroy_workqueue(node->near_workqueue);
 	timer_delete_sync(&node->timer);
@@ -451,9 +318,7 @@ void paxlog_worker_init(struct paxlog_node *node)
 	INIT_WORK(&node->work, work_round);
 	paxlog_readers_init(node);
 	timer_setup(&node->timer, timer_expired, 0);
-	INIT_LIST_HEAD(&node->requests);
-	INIT_LIST_HEAD(&node->ios);
-	INIT_LIST_HEAD(&node->calls);
+	paxlog_inbox_init(node);
 	INIT_LIST_HEAD(&node->completed);
 	node->stale = true;
 }

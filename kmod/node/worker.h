@@ -11,8 +11,5 @@ void paxlog_worker_init(struct paxlog_node *node);
 int paxlog_worker_open(struct paxlog_node *node);
 /* Shuts the inbox, and waits for the last round. */
 void paxlog_worker_close(struct paxlog_node *node);
-/* Asks for a round, from any context. */
-void paxlog_worker_kick(struct paxlog_node *node);
-void paxlog_worker_io_done(struct paxlog_bdev *disk, struct paxlog_io *io);
 
 #endif
