@@ -97,8 +97,11 @@ module-%: setup
 CHECKED_BUILD = $(BUILD)/$(notdir $(KERNEL))
 CHECKED_FLAGS = W=1 KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES=
 
+# Kbuild does not link the examples again when only the module's symbols have changed.
 checked-module:
 	+@$(call kbuild,$(KERNEL)/build,$(CHECKED_BUILD),$(CHECKED_FLAGS) modules)
+	@find $(CHECKED_BUILD)/kmod/examples -name Module.symvers \
+		! -newer $(CHECKED_BUILD)/Module.symvers -delete
 	@$(MAKE) -C $(KERNEL)/build M=$(CHECKED_BUILD)/kmod/examples $(CHECKED_FLAGS) \
 		KCPPFLAGS=-I$(CURDIR)/kmod/api KBUILD_EXTRA_SYMBOLS=$(CHECKED_BUILD)/Module.symvers \
 		modules
