@@ -3,7 +3,7 @@
 
 #include "node/muster.h"
 
-/* A success saves about one commit and a failure wastes at most one, but counts for more. */
+/* A success saves about one commit and a failure can waste two, so it counts for more. */
 #define PENALTY 4U
 
 static void fail(struct paxlog_muster *muster)
