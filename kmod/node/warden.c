@@ -251,7 +251,7 @@ bool paxlog_warden_busy(struct paxlog_node *node)
 	bool busy;
 
 	spin_lock(&warden->lock);
-	busy = warden->holds || READ_ONCE(warden->watchdog);
+	busy = paxlog_warden_at_stake(warden);
 	spin_unlock(&warden->lock);
 	return busy;
 }

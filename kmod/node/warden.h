@@ -71,7 +71,7 @@ struct paxlog_warden {
 	struct task_struct *feeder;
 };
 
-/* Whether losing the lease would now kill a holder or reset the machine. Only a hint. */
+/* Whether losing the lease would now kill a holder or reset the machine. A hint, unlocked. */
 static inline bool paxlog_warden_at_stake(const struct paxlog_warden *warden)
 {
 	return READ_ONCE(warden->holds) || READ_ONCE(warden->watchdog);
